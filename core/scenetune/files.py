@@ -1,0 +1,57 @@
+"""Reading and writing files so that a failure is explained and loses nothing."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+from platformdirs import PlatformDirs
+
+from scenetune.errors import ScenetuneError
+
+StrPath = str | os.PathLike[str]
+
+
+def read_bytes(path: StrPath, kind: str) -> bytes:
+    """The content of a file; `kind` says what it should be, such as "scene"."""
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise ScenetuneError(f"Cannot read the {kind} {path}: {error.strerror}. Check the path.") from error
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` only if the block finishes."""
+    target = Path(path).resolve()
+    scratch = target.with_name(f".{uuid.uuid4().hex[:12]}.partial")
+    try:
+        if target.exists() and not target.is_file():
+            raise ScenetuneError(f"Cannot write {path}: it exists and is not a plain file. Choose another name.")
+        scratch.touch()
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, scratch)
+        scratch.replace(target)
+    except OSError as error:
+        raise ScenetuneError(
+            f"Cannot write {path}: {error.strerror or error}. Check that its folder exists, is writable and has room."
+        ) from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def user_folder(kind: Literal["cache", "config", "state"]) -> Path:
+    """Where the program keeps its own files. SCENETUNE_HOME gathers all three kinds in one place."""
+    if home := os.environ.get("SCENETUNE_HOME"):
+        return Path(home) / kind
+    folders = PlatformDirs("scenetune", appauthor=False)
+    return {"cache": folders.user_cache_path, "config": folders.user_config_path, "state": folders.user_state_path}[
+        kind
+    ]

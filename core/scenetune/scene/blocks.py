@@ -1,0 +1,214 @@
+"""The parameters of each block of the pipeline. Every default here is the default scene's."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, field_validator
+
+from scenetune.scene.fields import Settings, setting, switch
+
+BOX_HEIGHTS = "box heights"
+MAX_GRID_SIDE = 64
+
+
+def _ordered(bounds: tuple[float, float]) -> tuple[float, float]:
+    if bounds[0] > bounds[1]:
+        raise ValueError("the lower bound must come first")
+    return bounds
+
+
+Offset = Annotated[float, Field(ge=-4, le=4)]
+Ratio = Annotated[float, Field(ge=0.02, le=8)]
+OffsetRange = Annotated[tuple[Offset, Offset], AfterValidator(_ordered)]
+RatioRange = Annotated[tuple[Ratio, Ratio], AfterValidator(_ordered)]
+Grid = tuple[tuple[Annotated[float, Field(ge=0, le=10)], ...], ...]
+
+
+class Preprocessing(Settings):
+    """Filters that run on the frame before the detectors."""
+
+    enabled: bool = switch("Whether the frame is filtered.", False)
+    denoise: float = setting("Denoise", "The sigma of a Gaussian blur.", 0.0, within=(0, 5), unit="pixels")
+    contrast: float = setting(
+        "Local contrast", "The clip limit of adaptive histogram equalisation; 0 skips it.", 2.0, within=(0, 10)
+    )
+
+
+class Scan(Settings):
+    """What is searched for, and at which sizes. A change here scans the footage again."""
+
+    body_model: str = setting("Body model", "A bundled name, a model file or an OpenCV HOG file.", "person")
+    part_model: str | None = setting("Part model", "The second detector, for fusion. Empty for none.", "upper-body")
+    upscale: float | None = setting(
+        "Upscale",
+        "Enlarges a frame of the reference size, to find smaller objects. Empty chooses by the frame size.",
+        None,
+        within=(0.05, 16),
+        unit="times",
+    )
+    scale_step: float = setting(
+        "Size step", "The ratio between one searched size and the next.", 1.05, within=(1.01, 2), unit="times"
+    )
+    overhang: int = setting(
+        "Overhang", "How far a window may reach beyond the frame.", 24, within=(0, 128), unit="model pixels"
+    )
+    preprocessing: Preprocessing = setting("Preprocessing", "Filters before the detectors.", Preprocessing())
+
+
+class Thresholds(Settings):
+    """Drops weak windows. A kept window weighs its score above the threshold."""
+
+    enabled: bool = switch("Off keeps every window that the scan stores.")
+    body: float = setting("Body threshold", "The raw score that a body window must exceed.", -0.6, within=(-3, 10))
+    part: float = setting("Part threshold", "The raw score that a part window must exceed.", -0.4, within=(-3, 10))
+
+
+class Scaling(Settings):
+    """Metric scaling: multiplies each window's weight by a factor for its place and size."""
+
+    enabled: bool = switch("Whether weights are scaled.", False)
+    form: Literal["ramp", "grid"] = setting("Form", "A linear ramp down the frame, or a grid of values.", "ramp")
+    tau: float = setting("Factor at the bottom", "The ramp's value on the last row (tau).", 1.0, within=(0, 10))
+    theta: float = setting("Fall to the top", "How much lower it is on the first row (theta).", 0.0, within=(-10, 10))
+    grid: Grid = setting(
+        "Grid", "Rows of factors, spread evenly from corner to corner and interpolated.", ((1.0,) * 4,) * 3
+    )
+    size_power: float = setting(
+        "Favour large windows", "The factor is multiplied by the window's scale to this power.", 0.0, within=(-2, 2)
+    )
+    min_scale: float = setting(
+        "Smallest scale affected",
+        "Windows of a smaller scale keep their weight (rho). The smallest window has scale 1.",
+        0.0,
+        within=(0, 50),
+        unit="times",
+    )
+
+    @field_validator("grid")
+    @classmethod
+    def _is_rectangular(cls, grid: Grid) -> Grid:
+        lengths = {len(row) for row in grid}
+        if len(lengths) != 1 or not all(2 <= side <= MAX_GRID_SIDE for side in (len(grid), *lengths)):
+            raise ValueError(f"the grid needs 2 to {MAX_GRID_SIDE} rows, all with the same 2 to {MAX_GRID_SIDE} values")
+        return grid
+
+
+class Bandwidth(Settings):
+    """How far apart boxes may be and still pull together: the sigmas of a Gaussian."""
+
+    x: float = setting("Across", "The sigma of the centre's column.", 0.08, within=(0.01, 2), unit=BOX_HEIGHTS)
+    y: float = setting("Up and down", "The sigma of the centre's row.", 0.16, within=(0.01, 2), unit=BOX_HEIGHTS)
+    scale: float = setting("Size", "The sigma of the size, as a ratio.", 1.2, within=(1.01, 4), unit="times")
+
+
+class Grouping(Settings):
+    """A mean shift over position and size that makes one box of many."""
+
+    enabled: bool = switch("Off passes every box on by itself.")
+    bandwidth: Bandwidth = setting("Bandwidth", "How far apart boxes may be and still join.", Bandwidth())
+
+
+class FusionWindow(Settings):
+    """Where a part window may lie, to be paired with a body window. All three ranges are closed."""
+
+    x: OffsetRange = setting("Across", "From the body's left edge to the part's.", unit="body window widths")
+    y: OffsetRange = setting("Up and down", "From the body's top edge to the part's.", unit="body window heights")
+    scale: RatioRange = setting("Scale", "The part's pyramid scale over the body's.", unit="times")
+
+
+class Fusion(Settings):
+    """ROI fusion: pairs body and part windows, and groups the pairs in five dimensions."""
+
+    enabled: bool = switch("Whether the fusion branch runs.")
+    window: FusionWindow | None = setting(
+        "Fusion window", "Where a part may lie. Empty derives it from the two models.", None
+    )
+    bandwidth: Bandwidth = setting("Body bandwidth", "How far apart the pairs' bodies may be.", Bandwidth())
+    part_x: float = setting("Part across", "The sigma of the part's column.", 0.06, within=(0.01, 2), unit=BOX_HEIGHTS)
+    part_y: float = setting("Part up and down", "The sigma of the part's row.", 0.1, within=(0.01, 2), unit=BOX_HEIGHTS)
+    stand_ins: bool = setting(
+        "Parts stand in at the edge", "A confident part stands for a body whose window would leave the frame.", True
+    )
+    stand_in_score: float = setting(
+        "Score to stand in", "The raw score that such a part must exceed.", 0.0, within=(-3, 10)
+    )
+
+
+class Merge(Grouping):
+    """Joins the boxes of the two branches."""
+
+    canonical_gain: float = setting("Body branch weight", "0 uses the fusion branch alone.", 1.0, within=(0, 10))
+    fusion_gain: float = setting("Fusion branch weight", "0 uses the body branch alone.", 0.5, within=(0, 10))
+
+
+class Sanity(Settings):
+    """The three polygon checks."""
+
+    enabled: bool = switch("Whether polygons reject boxes.")
+
+
+class Streaks(Settings):
+    """Follows each box from frame to frame, steadies it, and bridges short gaps."""
+
+    enabled: bool = switch("Whether boxes are followed over time.")
+    descriptor: Literal["colour", "gradients", "colour-256"] = setting(
+        "Appearance",
+        "What is compared: a compact colour histogram, gradient directions, "
+        "or 256 bins a channel, which reads the frames again.",
+        "colour",
+    )
+    max_distance: float = setting(
+        "Appearance gate", "The largest distance between descriptors; 2 accepts any.", 0.6, within=(0, 2)
+    )
+    gate_x: float = setting("Gate across", "How far a box may be from where it was expected.", 0.3, within=(0, 5))
+    gate_y: float = setting("Gate up and down", "The same, for its top edge.", 0.3, within=(0, 5))
+    gate_unit: Literal["box-height", "frame-height"] = setting(
+        "Gate unit", "Gates grow with the box, or are a fixed number of pixels.", "box-height"
+    )
+    gate_scale: float = setting("Size gate", "The largest change of height.", 1.5, within=(1, 10), unit="times")
+    history: int = setting("History", "Positions kept to estimate the speed.", 8, within=(1, 64), unit="frames")
+    max_gap: int = setting("Longest gap", "Misses that are bridged by prediction.", 4, within=(0, 250), unit="frames")
+    gap_decay: float = setting("Fade in a gap", "The strength kept with each miss.", 0.7, within=(0, 1))
+    score_memory: float = setting(
+        "Steady scores", "The share of a streak's strength that comes from earlier frames.", 0.7, within=(0, 0.99)
+    )
+    box_memory: float = setting(
+        "Steady boxes", "The share of a box that comes from the prediction.", 0.4, within=(0, 0.95)
+    )
+    start_share: float = setting(
+        "Trust in a new streak", "The share of its strength that a first sighting keeps.", 0.5, within=(0.01, 1)
+    )
+    reset_after: float = setting(
+        "Reset after", "A longer pause between frames ends every streak.", 5.0, within=(0.01, 3600), unit="seconds"
+    )
+
+
+class Final(Grouping):
+    """The last grouping."""
+
+    bandwidth: Bandwidth = setting(
+        "Bandwidth", "How far apart boxes may be and still join.", Bandwidth(x=0.04, y=0.08, scale=1.1)
+    )
+    overlap_penalty: float = setting(
+        "Weaken covered boxes", "How much a box loses when a stronger one covers it.", 0.9, within=(0, 1)
+    )
+
+
+class MeanShift(Settings):
+    """Shared by every grouping."""
+
+    determinant: bool = setting(
+        "Normalise kernels", "Divide each weight by its kernel's volume, which weakens large windows.", False
+    )
+    epsilon: float = setting(
+        "Stop below", "A climb stops at a shorter step than this.", 0.01, within=(0.0001, 1), unit="bandwidths"
+    )
+    max_iterations: int = setting("Most steps", "A climb stops after this many steps.", 100, within=(1, 1000))
+
+
+class Output(Settings):
+    """Turns strengths into scores from 0 to 1, and decides which boxes are reported."""
+
+    min_score: float = setting("Minimum score", "Boxes below this are not reported.", 0.5, within=(0, 1))
+    half_strength: float = setting(
+        "Strength that scores 0.5", "A box scores strength / (strength + this).", 3.0, within=(0.001, 1000)
+    )

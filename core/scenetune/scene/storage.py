@@ -1,0 +1,87 @@
+"""The scene file: JSON with every setting written out, and model paths relative to it."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from scenetune.errors import ScenetuneError
+from scenetune.files import StrPath, read_bytes, replacing
+from scenetune.scene.fields import Settings, describe
+from scenetune_resources import PRESETS, bundled_models
+
+FORMAT_VERSION = 1
+
+SceneType = TypeVar("SceneType", bound=Settings)
+
+# A JSON string never holds a raw line break, so this cannot match inside one.
+_NUMBER_LIST = re.compile(r"\[\n((?:\s*[-+.\deE]+,?\n)+)\s*\]")
+
+
+def preset_names() -> list[str]:
+    return ["default", *sorted(path.name.removesuffix(".scene.json") for path in PRESETS.glob("*.scene.json"))]
+
+
+def preset_path(name: str) -> Path:
+    if name not in preset_names():
+        raise ScenetuneError(f"There is no preset {name!r}. Choose from {', '.join(preset_names())}.")
+    return PRESETS / f"{name}.scene.json"
+
+
+def load(scene_type: type[SceneType], path: StrPath) -> SceneType:
+    data = read_bytes(path, "scene")
+    try:
+        content = json.loads(data, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise ScenetuneError(f"The scene {path} is not valid JSON: {error}. Repair it or save it again.") from error
+    version = content.get("format_version") if isinstance(content, dict) else None
+    if version is None:
+        raise ScenetuneError(f"{path} is not a scene: it has no format_version. Choose a .scene.json file.")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise ScenetuneError(
+            f"The scene {path} has format_version {version}, and this Scenetune reads up to {FORMAT_VERSION}. "
+            "Upgrade Scenetune."
+        )
+    content.pop("$schema", None)  # editors use it to find the schema
+    try:
+        scene = scene_type.model_validate(content)
+    except ValidationError as error:
+        raise ScenetuneError(f"The scene {path} cannot be used. {describe(error)}") from error
+    folder = Path(path).resolve().parent
+    return _with_model_paths(scene, lambda model: os.path.normpath(folder / model))
+
+
+def save(scene: Settings, path: StrPath) -> None:
+    folder = Path(path).resolve().parent
+    portable = _with_model_paths(scene, lambda model: _relative(model, folder))
+    text = json.dumps(portable.model_dump(mode="json"), indent=2, ensure_ascii=False)
+    text = _NUMBER_LIST.sub(lambda match: f"[{' '.join(match[1].split())}]", text)
+    with replacing(path) as scratch:
+        scratch.write_bytes(f"{text}\n".encode())
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    content: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in content:
+            raise ValueError(f"{key!r} is set twice")
+        content[key] = value
+    return content
+
+
+def _with_model_paths(scene: SceneType, convert: Callable[[str], str]) -> SceneType:
+    models = {field: scene.get(field) for field in ("scan.body_model", "scan.part_model")}
+    files = {field: convert(model) for field, model in models.items() if model and model not in bundled_models()}
+    return scene.edit(files) if files else scene
+
+
+def _relative(model: str, folder: Path) -> str:
+    location = Path(model).resolve()
+    with suppress(ValueError):  # on another Windows drive there is no relative path
+        location = Path(os.path.relpath(location, folder))
+    return location.as_posix()

@@ -1,0 +1,21 @@
+import os
+from pathlib import Path
+
+import pytest
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Real labelled footage, for extra checks where it lies beside the checkout."""
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the labelled footage is not here")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def private_user_folders(tmp_path_factory, monkeypatch):
+    """No test sees another's stored windows or settings, or the developer's."""
+    monkeypatch.setenv("SCENETUNE_HOME", str(tmp_path_factory.mktemp("home")))
