@@ -1,7 +1,8 @@
 """Calibrate a fixed camera's object detector to its site, and run the result without a window."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from scenetune.lazy import lazy_names
 
 if TYPE_CHECKING:
     from scenetune.detect import Detector
@@ -28,28 +29,14 @@ __all__ = [
     "set_threads",
 ]
 
-# Names load on first use, so that `--help` and the window do not wait for Numba.
-_MODULE_OF = {
-    "Detections": "detections",
-    "Detector": "detect",
-    "Frame": "video",
-    "Modes": "meanshift",
-    "Pipeline": "pipeline",
-    "Result": "pipeline",
-    "Scene": "scene",
-    "ScenetuneError": "errors",
-    "Zone": "scene",
-    "mean_shift": "meanshift",
-    "open_video": "video",
-    "set_threads": "threads",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module 'scenetune' has no attribute {name!r}")
-    return getattr(import_module(f"scenetune.{_MODULE_OF[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__ = lazy_names(
+    __name__,
+    detect=["Detector"],
+    detections=["Detections"],
+    errors=["ScenetuneError"],
+    meanshift=["Modes", "mean_shift"],
+    pipeline=["Pipeline", "Result"],
+    scene=["Scene", "Zone"],
+    threads=["set_threads"],
+    video=["Frame", "open_video"],
+)

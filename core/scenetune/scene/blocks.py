@@ -138,6 +138,7 @@ class Merge(Grouping):
 
     canonical_gain: float = setting("Body branch weight", "0 uses the fusion branch alone.", 1.0, within=(0, 10))
     fusion_gain: float = setting("Fusion branch weight", "0 uses the body branch alone.", 0.5, within=(0, 10))
+    stand_in_gain: float = setting("Stand-in weight", "For parts that stand in at the edge.", 0.5, within=(0, 10))
 
 
 class Sanity(Settings):
@@ -167,12 +168,18 @@ class Streaks(Settings):
     gate_scale: float = setting("Size gate", "The largest change of height.", 1.5, within=(1, 10), unit="times")
     history: int = setting("History", "Positions kept to estimate the speed.", 8, within=(1, 64), unit="frames")
     max_gap: int = setting("Longest gap", "Misses that are bridged by prediction.", 4, within=(0, 250), unit="frames")
+    min_sightings: int = setting(
+        "Sightings before predicting", "A younger streak gives no box in a gap.", 2, within=(1, 100), unit="frames"
+    )
     gap_decay: float = setting("Fade in a gap", "The strength kept with each miss.", 0.7, within=(0, 1))
     score_memory: float = setting(
         "Steady scores", "The share of a streak's strength that comes from earlier frames.", 0.7, within=(0, 0.99)
     )
-    box_memory: float = setting(
-        "Steady boxes", "The share of a box that comes from the prediction.", 0.4, within=(0, 0.95)
+    place_memory: float = setting(
+        "Steady places", "The share of a box's position that comes from the prediction.", 0.4, within=(0, 0.95)
+    )
+    size_memory: float = setting(
+        "Steady sizes", "The share of a box's size that comes from earlier frames.", 0.7, within=(0, 0.99)
     )
     start_share: float = setting(
         "Trust in a new streak", "The share of its strength that a first sighting keeps.", 0.5, within=(0.01, 1)
@@ -189,7 +196,10 @@ class Final(Grouping):
         "Bandwidth", "How far apart boxes may be and still join.", Bandwidth(x=0.04, y=0.08, scale=1.1)
     )
     overlap_penalty: float = setting(
-        "Weaken covered boxes", "How much a box loses when a stronger one covers it.", 0.9, within=(0, 1)
+        "Weaken covered boxes", "The share of its strength that a box loses inside a stronger one.", 0.95, within=(0, 1)
+    )
+    overlap_from: float = setting(
+        "Free overlap", "Two boxes may share this much of the smaller one at no cost.", 0.3, within=(0, 0.99)
     )
 
 

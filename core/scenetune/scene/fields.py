@@ -5,7 +5,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import PydanticUndefined
 
-from scenetune.errors import ScenetuneError
+from scenetune.errors import ScenetuneError, describe
 
 
 def setting(
@@ -58,14 +58,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json")
     return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
-
-
-def describe(error: ValidationError) -> str:
-    """The first fault as one sentence that names the field."""
-    fault = error.errors(include_url=False)[0]
-    field = ".".join(map(str, fault["loc"])) or "The top level"
-    if fault["type"] == "extra_forbidden":
-        return f"{field} is not a setting. Correct its spelling or remove it."
-    cause = fault["msg"].removeprefix("Value error, ")
-    given = "" if isinstance(fault["input"], dict | list | tuple) else f", not {fault['input']!r:.60}"
-    return f"{field}: {cause[0].lower()}{cause[1:]}{given}."

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from scenetune.errors import ScenetuneError
+from scenetune.errors import ScenetuneError, describe
 from scenetune.files import StrPath, read_bytes, replacing
-from scenetune.scene.fields import Settings, describe
+from scenetune.scene.fields import Settings
 from scenetune_resources import PRESETS, bundled_models
 
 FORMAT_VERSION = 1

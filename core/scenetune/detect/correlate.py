@@ -1,0 +1,66 @@
+"""A linear model's score at every place on a feature map.
+
+Written out because BLAS is twice as slow or fast with the kernel that it happens to choose.
+"""
+
+import numpy as np
+
+from scenetune.arrays import Array, Floats
+from scenetune.jit import inlined, kernel
+from scenetune.simd import LANES, Lanes, fma, load, load_one, padded, splat, store
+
+TILE_ROWS = 5  # with two vectors across, ten sums stay in registers
+
+
+def tiled(weights: Floats) -> Floats:
+    """From (rows, columns, channels) to the order in which the kernel reads them."""
+    rows, columns, channels = weights.shape
+    whole_tiles = np.pad(weights.astype(np.float32), ((0, -rows % TILE_ROWS), (0, 0), (0, 0)))
+    return np.ascontiguousarray(whole_tiles.reshape(-1, TILE_ROWS, columns, channels).transpose(0, 2, 3, 1))
+
+
+def correlate(features: Floats, tiles: Floats, bias: float, columns: int, rows: int) -> Floats:
+    """The scores of the first (rows, columns) windows. Each row of `features` needs two spare vectors."""
+    scores = np.full((rows + 2 * TILE_ROWS, padded(columns, 2 * LANES)), bias, np.float32)
+    _add_products(features, tiles, scores)
+    return scores[TILE_ROWS:-TILE_ROWS, :columns]
+
+
+Pair = tuple[Lanes, Lanes]
+
+
+@inlined
+def _add_product(sums: Pair, values: Pair, weight: Lanes) -> Pair:
+    return fma(values[0], weight, sums[0]), fma(values[1], weight, sums[1])
+
+
+@kernel
+def _add_products(features: Array, tiles: Array, scores: Array) -> None:
+    """Each row of features is read once for five rows of the model, and adds to five rows of scores."""
+    feature_rows, channels, step = features.shape
+    tile_count, model_columns = tiles.shape[0], tiles.shape[1]
+    rows, width = scores.shape[0] - 2 * TILE_ROWS, scores.shape[1]
+    for row in range(feature_rows):
+        for column in range(0, width, 2 * LANES):
+            for tile in range(tile_count):
+                score_row = row - tile * TILE_ROWS
+                if score_row < 0 or score_row - TILE_ROWS + 1 >= rows:
+                    continue
+                a = b = c = d = e = (splat(0.0), splat(0.0))
+                weight = tile * model_columns * channels * TILE_ROWS
+                for shift in range(model_columns):
+                    at = row * channels * step + column + shift
+                    for _ in range(channels):
+                        values = load(features, at), load(features, at + LANES)
+                        a = _add_product(a, values, load_one(tiles, weight))
+                        b = _add_product(b, values, load_one(tiles, weight + 1))
+                        c = _add_product(c, values, load_one(tiles, weight + 2))
+                        d = _add_product(d, values, load_one(tiles, weight + 3))
+                        e = _add_product(e, values, load_one(tiles, weight + 4))
+                        at += step
+                        weight += TILE_ROWS
+                at = (score_row + TILE_ROWS) * width + column
+                for sums in (a, b, c, d, e):
+                    store(scores, at, load(scores, at) + sums[0])
+                    store(scores, at + LANES, load(scores, at + LANES) + sums[1])
+                    at -= width

@@ -1,0 +1,88 @@
+"""A trained linear model, and its file."""
+
+import hashlib
+import io
+import zipfile
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from scenetune.arrays import Floats
+from scenetune.detect.correlate import tiled
+from scenetune.detect.geometry import Box, Geometry
+from scenetune.detect.hog import Hog
+from scenetune.files import StrPath, replacing
+
+MAX_UNPACKED_BYTES = 64 * 2**20
+UNREADABLE = (ValueError, KeyError, EOFError, OSError, MemoryError, RuntimeError, zipfile.BadZipFile, zlib.error)
+
+Side = Annotated[int, Field(ge=2, le=2048)]
+
+
+class Description(BaseModel):
+    """Everything in a model but its weights."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    format_version: Literal[1] = 1
+    name: str
+    note: str = ""  # its training data, and how to rebuild it
+    hog: Hog
+    window_wh: tuple[Side, Side]
+    object_box: Box
+    whole_box: Box
+    bias: float
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        for window, block, stride in zip(self.window_wh, self.hog.block, self.hog.stride, strict=True):
+            if window < block or (window - block) % stride:
+                raise ValueError("blocks must fill the window exactly")
+        if any(box[0] >= box[2] or box[1] >= box[3] for box in (self.object_box, self.whole_box)):
+            raise ValueError("a box is empty")
+        return self
+
+    @property
+    def weight_shape(self) -> tuple[int, int, int]:
+        columns, rows = self.hog.blocks_in(self.window_wh)
+        return rows, columns, self.hog.channels
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    description: Description
+    weights: Floats  # (block rows, block columns, channels)
+
+    def __post_init__(self) -> None:
+        if self.weights.shape != self.description.weight_shape:
+            raise ValueError(f"its weights have shape {self.weights.shape}, not {self.description.weight_shape}")
+        if not np.isfinite(self.weights).all():
+            raise ValueError("some weights are not finite")
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        return Geometry(self.description.window_wh, self.description.object_box, self.description.whole_box)
+
+    @cached_property
+    def tiles(self) -> Floats:
+        return tiled(self.weights)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.description.model_dump_json().encode() + self.weights.tobytes()).hexdigest()
+
+    @classmethod
+    def from_npz(cls, data: bytes) -> Self:
+        """Raises one of UNREADABLE."""
+        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+            if sum(member.file_size for member in arrays.zip.infolist()) > MAX_UNPACKED_BYTES:
+                raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MB")
+            return cls(Description.model_validate_json(str(arrays["description"])), arrays["weights"].astype("f4"))
+
+    def save(self, path: StrPath) -> None:
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            np.savez_compressed(file, description=self.description.model_dump_json(), weights=self.weights)

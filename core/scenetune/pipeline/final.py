@@ -1,0 +1,44 @@
+"""The last grouping, and the scores."""
+
+import numpy as np
+
+from scenetune.arrays import Array, Ints
+from scenetune.detections import Detections
+from scenetune.jit import kernel
+from scenetune.pipeline.grouping import Grouper
+from scenetune.pipeline.trace import NONE, Final, to_scores
+from scenetune.scene import Scene
+
+
+def finish(scene: Scene, boxes: Detections, rejected_by: Ints, grouper: Grouper) -> Final:
+    groups = grouper.apply(boxes.replace(scores=boxes.scores * (rejected_by == NONE)), scene.final)
+    grouped, settings = groups.boxes, scene.final
+    covered_by, kept_share = np.full(len(grouped), NONE), np.ones(len(grouped), np.float32)
+    if settings.enabled and settings.overlap_penalty:
+        # With a grouping on, each frame's boxes come strongest first.
+        _weaken(grouped.xyxy, grouped.frames, settings.overlap_from, settings.overlap_penalty, covered_by, kept_share)
+    scores = to_scores(grouped.scores * kept_share, scene)
+    order = np.lexsort((-scores, grouped.frames))
+    place = np.full(len(order) + 1, NONE)  # the spare last entry maps NONE to itself
+    place[order] = np.arange(len(order))
+    scored = Detections(grouped.xyxy, scores, grouped.frames, grouped.ids, grouped.predicted)
+    return Final(scored[order], place[groups.group_of], place[covered_by[order]], kept_share[order])
+
+
+@kernel
+def _weaken(xyxy: Array, frames: Array, free_overlap: float, penalty: float, covered_by: Array, shares: Array) -> None:
+    """A limb or a ghost at another size is a mode of its own, but shares most of a stronger box."""
+    first = 0
+    for box in range(len(xyxy)):
+        first = first if frames[box] == frames[first] else box
+        area = (xyxy[box, 2] - xyxy[box, 0]) * (xyxy[box, 3] - xyxy[box, 1])
+        for other in range(first, box):
+            across = min(xyxy[box, 2], xyxy[other, 2]) - max(xyxy[box, 0], xyxy[other, 0])
+            down = min(xyxy[box, 3], xyxy[other, 3]) - max(xyxy[box, 1], xyxy[other, 1])
+            if (across > 0) & (down > 0):
+                other_area = (xyxy[other, 2] - xyxy[other, 0]) * (xyxy[other, 3] - xyxy[other, 1])
+                overlap = across * down / min(area, other_area)
+                excess = min(1.0, max(0.0, (overlap - free_overlap) / (1 - free_overlap)))
+                share = 1 - shares[other] * (1 - (1 - penalty) ** excess)
+                if share < shares[box]:
+                    covered_by[box], shares[box] = other, share

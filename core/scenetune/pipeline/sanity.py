@@ -1,0 +1,63 @@
+"""The polygon checks."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+
+from scenetune.arrays import Ints, Mask, Size
+from scenetune.detections import Detections
+from scenetune.pipeline.trace import NONE, to_scores
+from scenetune.scene import Check, Scene, Zone
+
+EDGE = 0.004  # of the frame
+
+
+def rejections(scene: Scene, size_wh: Size, boxes: Detections, check: Check) -> Ints:
+    """For each box, the first of `scene.zones` that drops it at this check, or NONE. Scores are strengths."""
+    rejected_by = np.full(len(boxes), NONE)
+    if not (scene.sanity.enabled and len(boxes)):
+        return rejected_by
+    zones = [(number, zone) for number, zone in enumerate(scene.zones) if zone.enabled and check in zone.checks]
+    if allowed := [(number, zone) for number, zone in zones if zone.kind == "keep-only"]:
+        rejected_by[~np.any([lie_in(zone, size_wh, boxes) for _, zone in allowed], axis=0)] = allowed[0][0]
+    for number, zone in reversed(zones):
+        if zone.kind != "keep-only":
+            dropped = lie_in(zone, size_wh, boxes)
+            if zone.kind == "raise-threshold":
+                dropped &= to_scores(boxes.scores, scene) < zone.min_score
+            rejected_by[dropped] = number
+    return rejected_by
+
+
+def lie_in(zone: Zone, size_wh: Size, boxes: Detections) -> Mask:
+    """The edge counts as inside. What is beyond the frame also counts as on the frame's edge."""
+    left, top, right, bottom = (boxes.xyxy / np.tile(size_wh, 2)).T
+    polygon = shapely.polygons(np.array(zone.points))  # not cached: threads cannot share a prepared geometry
+    if zone.anchor == "covered":
+        return _covered_shares(polygon, np.stack([left, top, right, bottom])) >= zone.covered - 1e-9
+    shapely.prepare(polygon)
+    x, y = (left + right) / 2, {"foot": bottom, "centre": (top + bottom) / 2, "head": top}[zone.anchor]
+    inside: Mask = _hold(polygon, x, y)
+    beyond = np.flatnonzero((x < 0) | (x > 1) | (y < 0) | (y > 1))
+    # A polygon drawn by hand up to the edge rarely lies exactly on it.
+    inside[beyond] |= _hold(polygon, x[beyond].clip(EDGE, 1 - EDGE), y[beyond].clip(EDGE, 1 - EDGE))
+    return inside
+
+
+def _hold(polygon: Any, x: Any, y: Any) -> Mask:
+    left, top, right, bottom = polygon.bounds
+    inside: Mask = (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
+    inside[inside] = shapely.intersects_xy(polygon, x[inside], y[inside])
+    return inside
+
+
+def _covered_shares(polygon: Any, edges: Any) -> Any:
+    """Of the part of each box that is in the frame."""
+    left, top, right, bottom = polygon.bounds
+    edges = edges.clip(0, 1)
+    areas = (edges[2] - edges[0]) * (edges[3] - edges[1])
+    near = (edges[0] < right) & (edges[2] > left) & (edges[1] < bottom) & (edges[3] > top) & (areas > 0)
+    shares = np.zeros(len(areas))
+    shares[near] = shapely.area(shapely.intersection(polygon, shapely.box(*edges[:, near]))) / areas[near]
+    return shares

@@ -1,0 +1,91 @@
+"""The only blocks that read pixels: preprocessing and the detectors."""
+
+import hashlib
+import math
+from time import perf_counter
+
+import numpy as np
+
+from scenetune.arrays import Image, Size
+from scenetune.detect.detector import Detector
+from scenetune.detect.pyramid import checked_image
+from scenetune.detect.scan import levels_for, scan
+from scenetune.errors import ScenetuneError
+from scenetune.pipeline.appearance import describe
+from scenetune.pipeline.preprocess import preprocess
+from scenetune.pipeline.windows import Layout, Windows
+from scenetune.scene import Scene
+
+REVISION = 1  # part of the key; raise it when the same settings give other windows or descriptors
+FLOOR = -0.8  # leaves some hundreds of windows a frame: cheap to store, and enough to tune from
+FLOOR_STEP = 0.2
+
+PAPER_PIXELS = 1600 * 1200
+
+
+def automatic_upscale(size_wh: Size) -> float:
+    """Bring the frame to the paper's 1600x1200, by area. Beyond five times, enlarging shows nothing new."""
+    return min(5.0, math.sqrt(PAPER_PIXELS / max(1, size_wh[0] * size_wh[1])))
+
+
+def upscale_for(scene: Scene, size_wh: Size) -> float:
+    """A camera's substream is enlarged more than its main stream, so that both find the same objects."""
+    reference = scene.reference_size or size_wh
+    if scene.scan.upscale is None:
+        return automatic_upscale(size_wh)
+    return scene.scan.upscale * reference[1] / max(1, size_wh[1])
+
+
+def without_unused_part(scene: Scene) -> Scene:
+    """The same results without scanning for parts, where fusion is off."""
+    return scene if scene.fusion.enabled else scene.edit({"scan.part_model": None})
+
+
+def load_detectors(scene: Scene) -> list[Detector]:
+    """The body detector, then the part detector if there is one."""
+    names = [scene.scan.body_model, *filter(None, [scene.scan.part_model])]
+    return [Detector.load(name) for name in names]
+
+
+class Scanner:
+    """Finds a scene's raw windows on frames of one size. Scanners with equal keys find equal windows."""
+
+    def __init__(self, scene: Scene, size_wh: Size, detectors: list[Detector] | None = None) -> None:
+        self.detectors = detectors or load_detectors(scene)
+        self._models = [detector.model for detector in self.detectors]
+        self._preprocessing = scene.scan.preprocessing
+        upscale, step = upscale_for(scene, size_wh), scene.scan.scale_step
+        self._levels = levels_for(self._models, size_wh, upscale, step, scene.scan.overhang)
+        part = self._models[1].geometry if len(self._models) > 1 else None
+        self.layout = Layout(size_wh, upscale, step, _floor(scene), self._models[0].geometry, part)
+        filters = self._preprocessing if self._preprocessing.enabled else None
+        deciding = (REVISION, self.layout, scene.scan.overhang, filters, [model.fingerprint for model in self._models])
+        self.key = hashlib.sha256(repr(deciding).encode()).hexdigest()[:32]
+
+    def scan(self, image: Image, frame: int = 0, time: float | None = None) -> Windows:
+        image = checked_image(image)
+        if (image.shape[1], image.shape[0]) != self.layout.size_wh:
+            raise ScenetuneError(f"Frame {frame} has size {image.shape[1::-1]}, not {self.layout.size_wh}.")
+        started = perf_counter()
+        filtered = preprocess(image, self._preprocessing) if self._levels else image
+        preprocessed = perf_counter()
+        found = [
+            windows.replace(frames=frame, descriptors=describe(image, model.geometry.objects(windows.xyxy)))
+            for model, windows in zip(
+                self._models, scan(filtered, self._models, self._levels, self.layout.floor), strict=True
+            )
+        ]
+        return Windows(
+            self.layout,
+            range(frame, frame + 1),
+            np.array([np.nan if time is None else time], np.float64),
+            np.array([[preprocessed - started, perf_counter() - preprocessed]]),
+            found[0],
+            found[1] if len(found) > 1 else found[0][:0],
+        )
+
+
+def _floor(scene: Scene) -> float:
+    """It falls in steps, so that dragging a threshold downwards scans again only now and then."""
+    lowest = min(scene.thresholds.body, scene.thresholds.part) if scene.thresholds.enabled else FLOOR
+    return round(FLOOR - FLOOR_STEP * max(0, math.ceil(round((FLOOR - lowest) / FLOOR_STEP, 9))), 6)

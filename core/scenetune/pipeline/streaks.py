@@ -1,0 +1,281 @@
+"""Streaking (the paper's algorithm 1): follows boxes from frame to frame and bridges gaps. The only block with state."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from scenetune.arrays import Array, Floats, Ints, Size
+from scenetune.detections import Detections
+from scenetune.jit import inlined, kernel, subroutine
+from scenetune.pipeline.trace import NONE
+from scenetune.pipeline.windows import Windows
+from scenetune.scene import Scene
+from scenetune.simd import LANES, fma, load, splat, store, total
+
+# The columns of a streak. Its shift buffer of (age in frames, x, y) follows them.
+STRENGTH, MISSES, SIGHTINGS, X, Y, WIDTH, HEIGHT, SPEED_X, SPEED_Y, BUFFER = range(10)
+CANDIDATES = 4  # streaks that one box may choose from
+APPEARANCE_MEMORY = 0.5
+
+
+@dataclass(frozen=True)
+class StreakState:
+    """The live streaks between two frames. Its arrays are never changed, so it can be kept and resumed."""
+
+    table: Floats = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    descriptors: Floats = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    ids: Ints = field(default_factory=lambda: np.empty(0, np.int32))
+    next_id: int = 1
+    time: float | None = None  # of the last frame; NaN if unknown, None before the first
+
+
+class Followed(NamedTuple):
+    boxes: Detections
+    source: Ints
+    expected_xyxy: Floats
+    state: StreakState
+
+
+class _Rules(NamedTuple):
+    gate_x: float
+    gate_y: float
+    fixed_gate_unit: float  # pixels, or 0 where the unit is the box's height
+    gate_scale: float
+    max_distance: float
+    max_gap: int
+    min_sightings: int
+    gap_decay: float
+    score_memory: float
+    place_memory: float
+    size_memory: float
+    start_share: float
+
+
+def _rules(scene: Scene, size_wh: Size) -> _Rules:
+    settings = scene.streaks
+    unit = float(size_wh[1]) if settings.gate_unit == "frame-height" else 0.0
+    return _Rules(*(unit if name == "fixed_gate_unit" else getattr(settings, name) for name in _Rules._fields))
+
+
+def gate_reach(scene: Scene, size_wh: Size, heights: Floats) -> Floats:
+    """How many pixels a box's top-left corner may be from a streak's expected one, as (n, 2)."""
+    rules = _rules(scene, size_wh)
+    units = np.full(len(heights), rules.fixed_gate_unit) if rules.fixed_gate_unit else heights
+    return np.outer(units, (rules.gate_x, rules.gate_y))
+
+
+def follow(scene: Scene, windows: Windows, boxes: Detections, state: StreakState) -> Followed:
+    """Give each box its streak, and add a predicted box for each streak that is in a gap."""
+    settings, frames = scene.streaks, windows.frames
+    if not (settings.enabled and frames):
+        return Followed(boxes, np.arange(len(boxes)), boxes.xyxy, state)
+    starts = boxes.frame_starts(frames)
+    pauses = np.diff(windows.times, prepend=np.nan if state.time is None else state.time)
+    restarts = (pauses > settings.reset_after) | (pauses < -settings.reset_after)
+    restarts[0] |= state.time is None
+
+    live, most = len(state.ids), int(np.diff(starts).max())
+    capacity = live + min(len(boxes), most * (settings.max_gap + 2))
+    table = np.empty((capacity, BUFFER + 3 * settings.history), np.float32)
+    descriptors, ids = np.empty((capacity, boxes.descriptors.shape[1]), np.float32), np.empty(capacity, np.int32)
+    if live:
+        table[:live], descriptors[:live], ids[:live] = state.table, state.descriptors, state.ids
+    lengths = np.linalg.norm(boxes.descriptors, axis=1, keepdims=True)
+    room = (len(boxes) + live) * (1 + min(settings.max_gap, len(frames)))
+    found, links = np.empty((room, 9), np.float32), np.empty((room, 3), np.int32)
+    count, live, next_id = _follow(
+        boxes.xyxy,
+        boxes.scores,
+        boxes.descriptors / np.maximum(lengths, np.float32(1e-9)),
+        starts,
+        restarts,
+        _rules(scene, windows.layout.size_wh),
+        (table, descriptors, ids),
+        live,
+        state.next_id,
+        found,
+        links,
+    )
+    found, (frame, streak_ids, source) = found[:count], links[:count].T
+    return Followed(
+        Detections(found[:, :4].copy(), found[:, 8].copy(), frame + frames.start, streak_ids.copy(), source == NONE),
+        source.astype(np.int64),
+        found[:, 4:8].copy(),
+        StreakState(table[:live].copy(), descriptors[:live].copy(), ids[:live].copy(), next_id, windows.times[-1]),
+    )
+
+
+@inlined
+def _affinity(table: Array, streak: int, xyxy: Array, box: int, rules: _Rules) -> float:
+    """Zero outside the gates of place and size. Otherwise higher for a closer fit and for a stronger streak."""
+    height = table[streak, HEIGHT]
+    unit = rules.fixed_gate_unit if rules.fixed_gate_unit else height
+    across = abs(xyxy[box, 0] - (table[streak, X] - table[streak, WIDTH] / 2))
+    down = abs(xyxy[box, 1] - (table[streak, Y] - height / 2))
+    if (across > rules.gate_x * unit) | (down > rules.gate_y * unit):
+        return 0.0
+    ratio = (xyxy[box, 3] - xyxy[box, 1]) / height
+    ratio = max(ratio, 1 / ratio)
+    if ratio > rules.gate_scale:
+        return 0.0
+    across = (xyxy[box, 0] + xyxy[box, 2]) / 2 - table[streak, X]
+    down = (xyxy[box, 1] + xyxy[box, 3]) / 2 - table[streak, Y]
+    misfit = (across / (0.1 * height)) ** 2 + (down / (0.15 * height)) ** 2 + ((ratio - 1) / 0.3) ** 2
+    return (math.sqrt(table[streak, STRENGTH]) + 1e-9) / (1 + misfit) ** 2
+
+
+@inlined
+def _squared_distance(first: Array, first_row: int, second: Array, second_row: int) -> float:
+    length, sums = first.shape[1], splat(0.0)
+    for at in range(0, length, LANES):
+        gap = load(first, first_row * length + at) - load(second, second_row * length + at)
+        sums = fma(gap, gap, sums)
+    return float(total(sums))
+
+
+@subroutine
+def _shortlist(
+    table: Array,
+    descriptors: Array,
+    xyxy: Array,
+    strengths: Array,
+    appearances: Array,
+    rules: _Rules,
+    choices: Array,
+    affinities: Array,
+) -> None:
+    """For each box, its best few streaks among those that pass every gate."""
+    for box in range(len(xyxy)):
+        for place in range(CANDIDATES):
+            choices[box, place], affinities[box, place] = NONE, 0.0
+        for streak in range(len(table)):
+            affinity = _affinity(table, streak, xyxy, box, rules)
+            if affinity == 0 or _squared_distance(descriptors, streak, appearances, box) > rules.max_distance**2:
+                continue
+            affinity, choice = affinity * math.sqrt(strengths[box]), streak
+            for place in range(CANDIDATES):
+                if affinity > affinities[box, place]:
+                    affinity, affinities[box, place] = affinities[box, place], affinity
+                    choice, choices[box, place] = choices[box, place], choice
+
+
+@subroutine
+def _match(choices: Array, affinities: Array, box_of: Array, next_place: Array) -> None:
+    """One to one by deferred acceptance: the result does not depend on who asks first."""
+    for streak in range(len(box_of)):
+        box_of[streak] = NONE
+    for first in range(len(next_place)):
+        box, next_place[first] = first, 0
+        while box != NONE and next_place[box] < CANDIDATES and choices[box, next_place[box]] != NONE:
+            streak = choices[box, next_place[box]]
+            rival = box_of[streak]
+            if rival == NONE or affinities[box, next_place[box]] > affinities[rival, next_place[rival]]:
+                box_of[streak], box = box, rival
+            if box != NONE:
+                next_place[box] += 1
+
+
+@subroutine
+def _sight(streak: Array, box: Array, strength: float, rules: _Rules) -> None:
+    """Blend a box into its streak, and fit the speed to the shift buffer."""
+    known = streak[SIGHTINGS] > 0
+    streak[STRENGTH] += (strength - streak[STRENGTH]) * (1 - rules.score_memory * known)
+    streak[MISSES], streak[SIGHTINGS] = 0, streak[SIGHTINGS] + 1
+    for at in range(len(streak) - 1, BUFFER + 2, -1):
+        streak[at] = streak[at - 3]
+    streak[BUFFER] = 0
+    kept = min(int(streak[SIGHTINGS]), (len(streak) - BUFFER) // 3)
+    for axis in range(2):
+        centre, side = (box[axis] + box[axis + 2]) / 2, box[axis + 2] - box[axis]
+        streak[BUFFER + 1 + axis] = centre
+        # A young streak has little to remember.
+        trust = 1 - 1 / streak[SIGHTINGS]
+        streak[X + axis] += (centre - streak[X + axis]) * (1 - min(rules.place_memory, trust))
+        streak[WIDTH + axis] += (side - streak[WIDTH + axis]) * (1 - min(rules.size_memory, trust))
+        mean_age = spread = slope = 0.0
+        for place in range(kept):
+            mean_age += streak[BUFFER + 3 * place] / kept
+        for place in range(kept):
+            age = streak[BUFFER + 3 * place] - mean_age
+            spread, slope = spread + age * age, slope - age * (streak[BUFFER + 3 * place + 1 + axis] - centre)
+        streak[SPEED_X + axis] = slope / spread if spread else 0.0
+
+
+@inlined
+def _write_box(streak: Array, found: Array, row: int, column: int) -> None:
+    for axis in range(2):
+        found[row, column + axis] = streak[X + axis] - streak[WIDTH + axis] / 2
+        found[row, column + axis + 2] = streak[X + axis] + streak[WIDTH + axis] / 2
+
+
+@kernel
+def _follow(
+    xyxy: Array,
+    strengths: Array,
+    appearances: Array,
+    starts: Array,
+    restarts: Array,
+    rules: _Rules,
+    streaks: tuple[Array, Array, Array],
+    live: int,
+    next_id: int,
+    found: Array,
+    links: Array,
+) -> tuple[int, int, int]:
+    """`found` gets rows of box, expected box and strength; `links` gets frame, id and source."""
+    table, descriptors, ids = streaks
+    length = descriptors.shape[1]
+    choices, affinities = np.empty((len(table), CANDIDATES), np.int64), np.empty((len(table), CANDIDATES))
+    box_of, next_place = np.empty(len(table), np.int64), np.empty(len(table), np.int64)
+    count = 0
+    for frame in range(len(restarts)):
+        start, stop = starts[frame], starts[frame + 1]
+        live = 0 if restarts[frame] else live
+        for streak in range(live):
+            table[streak, X] += table[streak, SPEED_X]
+            table[streak, Y] += table[streak, SPEED_Y]
+            for at in range(BUFFER, table.shape[1], 3):
+                table[streak, at] += 1
+        here = xyxy[start:stop], strengths[start:stop], appearances[start:stop]
+        _shortlist(table[:live], descriptors, here[0], here[1], here[2], rules, choices, affinities)
+        _match(choices, affinities, box_of[:live], next_place[: stop - start])
+        for box in range(stop - start):
+            if next_place[box] == CANDIDATES or choices[box, next_place[box]] == NONE:
+                for at in range(table.shape[1]):
+                    table[live, at] = 0
+                box_of[live], ids[live] = box, next_id
+                live, next_id = live + 1, next_id + 1
+
+        kept = 0
+        for number in range(live):
+            streak, box = table[number], NONE if box_of[number] == NONE else start + box_of[number]
+            new = streak[SIGHTINGS] == 0
+            if box == NONE:
+                streak[MISSES], streak[STRENGTH] = streak[MISSES] + 1, streak[STRENGTH] * rules.gap_decay
+                if streak[MISSES] > rules.max_gap:
+                    continue
+            if box != NONE or streak[SIGHTINGS] >= rules.min_sightings:
+                _write_box(streak, found, count, 4)
+                if box != NONE:
+                    # On a first frame everything is new, which says nothing against it.
+                    share = rules.start_share if new and not restarts[frame] else 1.0
+                    _sight(streak, xyxy[box], strengths[box] * share, rules)
+                _write_box(streak, found, count, 0)
+                if new:
+                    _write_box(streak, found, count, 4)
+                found[count, 8] = streak[STRENGTH]
+                links[count, 0], links[count, 1], links[count, 2] = frame, ids[number], box
+                count += 1
+            for at in range(0, length, LANES):
+                look = load(appearances, box * length + at) if new else load(descriptors, number * length + at)
+                if box != NONE:
+                    look = fma(load(appearances, box * length + at) - look, 1 - APPEARANCE_MEMORY, look)
+                store(descriptors, kept * length + at, look)
+            for at in range(len(streak)):
+                table[kept, at] = streak[at]
+            ids[kept] = ids[number]
+            kept += 1
+        live = kept
+    return count, live, next_id

@@ -1,0 +1,224 @@
+"""Eight floats at a time, for kernels.
+
+Whether a plain loop vectorises changes with small edits and compiler versions, and no plain loop keeps a tile of sums in registers.
+These are LLVM's own vector operations, which it lowers to whatever the processor has, down to scalar code.
+Indices count elements of a C-contiguous array as if it were flat, and are not checked.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 8
+
+Lanes = Any  # the type exists only in compiled code
+
+_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+_FLOATS, _INTS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES)
+
+
+def padded(count: int, multiple: int = LANES) -> int:
+    return -(-count // multiple) * multiple
+
+
+class LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+_lanes = LanesType()
+register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+
+
+def _as_lanes(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    if kind == _lanes:
+        return value
+    first = builder.insert_element(_FLOATS(ir.Undefined), context.cast(builder, value, kind, types.float32), _INT(0))
+    return builder.shuffle_vector(first, first, _INTS(None))
+
+
+def _lane_wise(emit: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap `emit(builder, *vectors)` so that it also takes numbers, which fill every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return emit(builder, *(_as_lanes(context, builder, *pair) for pair in zip(values, signature.args, strict=True)))
+
+    return generate
+
+
+def _typed(emit: Callable[..., Any], *kinds: Any) -> Any:
+    return _lanes(*kinds), _lane_wise(emit)
+
+
+def _llvm(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *vectors: Any) -> Any:
+        kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(vectors))
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32"), vectors)
+
+    return emit
+
+
+def _choose(builder: Any, left: Any, right: Any, if_less: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", left, right), if_less, otherwise)
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, pointee: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [index]), pointee.as_pointer())
+
+
+def _define_operator(function: Callable[..., Any], instruction: str) -> None:
+    type_callable(function)(lambda context: lambda left, right: _lanes if _lanes in (left, right) else None)
+    for kinds in ((LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType)):
+        lower_builtin(function, *kinds)(_lane_wise(lambda builder, a, b: getattr(builder, instruction)(a, b)))
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
+
+
+@intrinsic
+def splat(_: Any, number: Any) -> Any:
+    return _typed(lambda builder, vector: vector, number)
+
+
+@intrinsic
+def fma(_: Any, left: Any, right: Any, addend: Any) -> Any:
+    """left * right + addend"""
+    return _typed(_llvm("fmuladd"), left, right, addend)
+
+
+@intrinsic
+def sqrt(_: Any, value: Any) -> Any:
+    return _typed(_llvm("sqrt"), value)
+
+
+@intrinsic
+def absolute(_: Any, value: Any) -> Any:
+    return _typed(_llvm("fabs"), value)
+
+
+@intrinsic
+def floor(_: Any, value: Any) -> Any:
+    return _typed(_llvm("floor"), value)
+
+
+@intrinsic
+def where_less(_: Any, left: Any, right: Any, if_less: Any, otherwise: Any) -> Any:
+    return _typed(_choose, left, right, if_less, otherwise)
+
+
+@intrinsic
+def minimum(_: Any, left: Any, right: Any) -> Any:
+    return _typed(lambda builder, a, b: _choose(builder, a, b, a, b), left, right)
+
+
+@intrinsic
+def maximum(_: Any, left: Any, right: Any) -> Any:
+    return _typed(lambda builder, a, b: _choose(builder, b, a, a, b), left, right)
+
+
+@intrinsic
+def power_of_two(_: Any, exponent: Any) -> Any:
+    """For whole exponents from -126 to 127; -127 gives 0."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        biased = builder.add(builder.fptosi(vector, _INTS), _INTS([127] * LANES))
+        return builder.bitcast(builder.shl(biased, _INTS([23] * LANES)), _FLOATS)
+
+    return _typed(emit, exponent)
+
+
+def _across(combine: Callable[..., Any]) -> Any:
+    def emit(builder: Any, vector: Any) -> Any:
+        for distance in (4, 2, 1):
+            partners = builder.shuffle_vector(vector, vector, _INTS([lane ^ distance for lane in range(LANES)]))
+            vector = combine(builder, vector, partners)
+        return builder.extract_element(vector, _INT(0))
+
+    return types.float32(_lanes), _lane_wise(emit)
+
+
+@intrinsic
+def total(_: Any, value: Any) -> Any:
+    return _across(lambda builder, a, b: builder.fadd(a, b))
+
+
+@intrinsic
+def least(_: Any, value: Any) -> Any:
+    return _across(lambda builder, a, b: _choose(builder, a, b, a, b))
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """From a float32 or uint8 array."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        stored = _FLOATS if array.dtype == types.float32 else ir.VectorType(ir.IntType(8), LANES)
+        vector = builder.load(_address(context, builder, array, *values, stored), align=1)
+        return vector if stored is _FLOATS else builder.uitofp(vector, _FLOATS)
+
+    return (_lanes(array, types.intp), generate) if array.dtype in (types.float32, types.uint8) else None
+
+
+@intrinsic
+def load_one(_: Any, array: Any, index: Any) -> Any:
+    """One element in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        number = builder.load(_address(context, builder, array, *values, _FLOAT))
+        return _as_lanes(context, builder, number, types.float32)
+
+    return (_lanes(array, types.intp), generate) if array.dtype == types.float32 else None
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], _address(context, builder, array, *values[:2], _FLOATS), align=4)
+        return context.get_dummy_value()
+
+    return (types.void(array, types.intp, _lanes), generate) if array.dtype == types.float32 else None
+
+
+@intrinsic
+def gather_neighbours(_: Any, values: Any, positions: Any, index: Any) -> Any:
+    """`values[p]` and `values[p + 1]` of a uint16 array, for the eight uint32 `positions` from `index` on."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        both = _INTS(ir.Undefined)
+        for lane in range(LANES):
+            at = builder.add(arguments[2], arguments[2].type(lane))
+            position = builder.zext(
+                builder.load(_address(context, builder, positions, arguments[1], at, _INT)), at.type
+            )
+            pair = builder.load(_address(context, builder, values, arguments[0], position, _INT), align=2)
+            both = builder.insert_element(both, pair, _INT(lane))
+        halves = builder.and_(both, _INTS([0xFFFF] * LANES)), builder.lshr(both, _INTS([16] * LANES))
+        return context.make_tuple(builder, signature.return_type, [builder.sitofp(half, _FLOATS) for half in halves])
+
+    if (values.dtype, positions.dtype) != (types.uint16, types.uint32):
+        return None
+    return types.UniTuple(_lanes, 2)(values, positions, types.intp), generate
+
+
+@intrinsic
+def lanes_below(_: Any, value: Any, limit: Any) -> Any:
+    """Bit i is set where lane i is less than the limit."""
+
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        return builder.zext(builder.bitcast(builder.fcmp_ordered("<", left, right), ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(value, limit), _lane_wise(emit)
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, _, values: builder.cttz(values[0], cgutils.false_bit)

@@ -1,0 +1,53 @@
+"""Feature vectors to train on, computed exactly as the scan computes them."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from scenetune.arrays import Floats, Image
+from scenetune.detect.geometry import Box
+from scenetune.detect.model import Description, Model
+from scenetune.detect.pyramid import Level, planes_of
+from scenetune.detect.scan import level_features, score_map
+
+
+def window_example(description: Description, image: Image, window: Box) -> Floats:
+    """The features of one window, given in the image's pixels. Beyond the image, its edge repeats."""
+    hog, (width, height) = description.hog, description.window_wh
+    size = (width + 2 * hog.stride[0], height + 2 * hog.stride[1])
+    step = np.array([(window[2] - window[0]) / width, (window[3] - window[1]) / height])
+    first_centre = np.array(window[:2]) + (0.5 - np.array(hog.stride)) * step - 0.5
+    to_image = np.column_stack([np.diag(step), first_centre])
+    patch = cv2.warpAffine(image, to_image, size, None, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE)
+    rows, columns, _ = description.weight_shape
+    features = hog.features(
+        planes_of(patch, hog.colour), Level(size, size, 0), range(1, columns + 1), range(1, rows + 1)
+    )
+    return features[..., :columns].transpose(0, 2, 1).ravel()
+
+
+def hardest_examples(
+    model: Model, image: Image, levels: Sequence[Level], count: int, min_score: float, random: np.random.Generator
+) -> list[Floats]:
+    """The features of the highest peaks of the score. A model without weights gets random windows."""
+    planes = planes_of(image, model.description.hog.colour)
+    rows, columns, _ = model.weights.shape
+    found = []
+    for level in levels:
+        features = level_features(planes, model, level)
+        scores = score_map(features, model, level)
+        scores = scores + random.random(scores.shape, np.float32) * 1e-3
+        peaks = np.flatnonzero((scores > min_score) & (scores == cv2.dilate(scores, np.ones((3, 3), np.uint8))))
+        for peak in peaks[np.argsort(-scores.flat[peaks])[:count]]:
+            row, column = divmod(int(peak), scores.shape[1])
+            found.append((scores[row, column], features[row : row + rows, :, column : column + columns]))
+    found.sort(key=lambda scored: -scored[0])
+    return [window.transpose(0, 2, 1).ravel() for _, window in found[:count]]
+
+
+def coarsened(image: Image, factor: float) -> Image:
+    """As a camera with `factor` times fewer pixels each way would show it, enlarged again."""
+    size = (image.shape[1], image.shape[0])
+    small = cv2.resize(image, [max(1, round(side / factor)) for side in size], interpolation=cv2.INTER_AREA)
+    return cv2.resize(small, size)
