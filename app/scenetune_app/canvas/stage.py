@@ -1,0 +1,62 @@
+"""The middle of the window: the picture, scene A's beside it when they are compared, and the tool for the page."""
+
+import numpy as np
+from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QHBoxLayout, QWidget
+
+from scenetune_app.canvas.canvas import Canvas
+from scenetune_app.canvas.tools.labelling import LabelTool
+from scenetune_app.canvas.tools.pairs import PairsTool
+from scenetune_app.canvas.tools.polygon_drawing import PolygonDrawing
+from scenetune_app.canvas.tools.polygon_editing import PolygonEditing
+from scenetune_app.canvas.tools.reach import BandwidthTool, GateTool
+from scenetune_app.canvas.tools.scaling import ScalingTool
+from scenetune_app.canvas.tools.tool import Tool
+from scenetune_app.canvas.viewport import Viewport
+from scenetune_app.state import zone_edits
+from scenetune_app.state.bench import Bench
+
+_TOOL_OF_PAGE: dict[str, type[Tool]] = {
+    "polygons": PolygonEditing,
+    "scaling": ScalingTool,
+    "fusion": PairsTool,
+    "grouping": BandwidthTool,
+    "streaks": GateTool,
+    "labels": LabelTool,
+}
+
+
+class Stage(QWidget):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._viewport = Viewport(self)
+        self.pinned_canvas = Canvas(bench, self._viewport, pinned=True)
+        self.canvas = Canvas(bench, self._viewport)
+        self.pinned_canvas.setFocusProxy(self.canvas)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(2)
+        layout.addWidget(self.pinned_canvas)
+        layout.addWidget(self.canvas)
+        bench.view.changed.connect(self._follow_view)
+        bench.results.clip_changed.connect(self.fit)
+        self._follow_view()
+
+    def fit(self) -> None:
+        """While polygons are edited, this includes their corners beyond the frame."""
+        outlines = zone_edits.outlines(self._bench) if self._bench.view.now.page == "polygons" else []
+        self._viewport.fit(np.vstack([(0, 0), self._bench.size_wh, *outlines]))
+
+    def zoom(self, factor: float) -> None:
+        self._viewport.zoom(factor, QPointF(self.canvas.rect().center()), self.canvas.size())
+
+    def _follow_view(self) -> None:
+        now = self._bench.view.now
+        self.pinned_canvas.setVisible(now.pin is not None and now.side_by_side)
+        tool = PolygonDrawing if now.drawing == "polygon" else _TOOL_OF_PAGE.get(now.page, Tool)
+        if type(self.canvas.tool) is not tool:
+            self.canvas.take(tool(self._bench))
+            self.canvas.setFocus()
+        elif now.drawing:
+            self.canvas.setFocus()

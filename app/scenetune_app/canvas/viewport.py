@@ -1,0 +1,66 @@
+"""Zoom and pan: how frame pixels map to the screen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QObject, QPointF, QSize, Signal
+
+from scenetune.arrays import Floats
+
+_MARGIN = 14  # screen pixels around a fitted frame, so that points on its edge can be reached
+_SMALLEST_SHARE = 0.04  # of the fitted scale: far enough out for the farthest vertex that a scene allows
+_LARGEST_SCALE = 64.0
+
+
+@dataclass(frozen=True)
+class Projection:
+    scale: float
+    offset: tuple[float, float]
+
+    def to_screen(self, points: ArrayLike) -> Floats:
+        """Any array of x, y pairs, such as points or xyxy boxes."""
+        given = np.asarray(points, np.float64)
+        return np.asarray((given.reshape(-1, 2) * self.scale + self.offset).reshape(given.shape))
+
+    def to_frame(self, position: QPointF) -> Floats:
+        return np.asarray(np.subtract((position.x(), position.y()), self.offset) / self.scale)
+
+
+class Viewport(QObject):
+    """Shared by the pictures of a comparison. It stays fitted through resizes until the user zooms or pans."""
+
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._bounds: Floats = np.array([[0.0, 0.0], [1.0, 1.0]])
+        self._centre = self._bounds.mean(axis=0)
+        self._scale: float | None = None
+
+    def fit(self, points: Floats) -> None:
+        self._bounds = np.array([points.min(axis=0), points.max(axis=0)])
+        self._centre, self._scale = self._bounds.mean(axis=0), None
+        self.changed.emit()
+
+    def projection(self, size: QSize) -> Projection:
+        scale = self._scale or self._fitted_scale(size)
+        x, y = np.array([size.width(), size.height()]) / 2 - self._centre * scale
+        return Projection(scale, (float(x), float(y)))
+
+    def zoom(self, factor: float, position: QPointF, size: QSize) -> None:
+        """Keep what is under `position` there."""
+        before = self.projection(size)
+        anchor = before.to_frame(position)
+        self._scale = float(np.clip(before.scale * factor, self._fitted_scale(size) * _SMALLEST_SHARE, _LARGEST_SCALE))
+        self._centre = anchor + (self._centre - anchor) * before.scale / self._scale
+        self.changed.emit()
+
+    def pan(self, shift: QPointF, size: QSize) -> None:
+        self._scale = self.projection(size).scale
+        self._centre = self._centre - np.array([shift.x(), shift.y()]) / self._scale
+        self.changed.emit()
+
+    def _fitted_scale(self, size: QSize) -> float:
+        room = np.maximum(np.array([size.width(), size.height()]) - 2 * _MARGIN, 1)
+        return float((room / (self._bounds[1] - self._bounds[0])).min())

@@ -1,0 +1,243 @@
+"""Starts the right jobs when the state changes, and puts what they find into the results."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer
+
+from scenetune.scene import Scene
+from scenetune_app.jobs.footage import Footage
+from scenetune_app.jobs.startup import load_kernels
+from scenetune_app.jobs.worker import Job, Worker
+from scenetune_app.state.bench import Bench
+from scenetune_app.state.results import Answer, Shot
+
+if TYPE_CHECKING:
+    from scenetune.analysis.summary import Summary
+    from scenetune.analysis.survey import PartOffsets, RowProfile
+    from scenetune_app.jobs.engine import Engine, Scanned
+
+_QUIET_MS = 120  # whole-clip work waits for a pause in the edits, which leaves the cores to the picture
+_PROGRESS_MS = 700
+_NEAR_FRAMES = 24  # a frame scanned this close behind the playhead improves its streaks
+
+
+class Coordinator(QObject):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self._bench, self._results = bench, bench.results
+        self._footage: Footage | None = None
+        self._engine: Engine | None = None
+        self._choices = bench.view.now
+        self._scanning: list[Scene] = []
+        self._scan_is_broken = False
+        self._waited_for_scan = False
+        self._viewer = Worker("showing a frame", self)
+        self._scanner = Worker("analysing the clip", self)
+        self._summariser = Worker("updating the whole clip", self)
+        self._surveyor = Worker("sampling the clip", self)
+        self._explainer = Worker("explaining a box", self)
+        self._starter = Worker("preparing the detector", self)
+        self._clip_workers = (self._viewer, self._scanner, self._summariser, self._surveyor, self._explainer)
+        for worker in (*self._clip_workers, self._starter):
+            worker.failed.connect(self._results.failed)
+        self._viewer.failed.connect(bench.playback.pause)
+        self._scanner.failed.connect(self._scan_failed)
+        self._quiet = QTimer(self, singleShot=True)
+        self._quiet.timeout.connect(self._update_whole_clip)
+        bench.playback.moved.connect(self._show)
+        bench.playback.changed.connect(self._show)
+        bench.document.scene_changed.connect(self._scenes_changed)
+        bench.document.labels_changed.connect(lambda: self._quiet.start(_QUIET_MS))
+        bench.view.changed.connect(self._view_changed)
+
+    @property
+    def busy(self) -> bool:
+        return self._quiet.isActive() or any(worker.busy for worker in (*self._clip_workers, self._starter))
+
+    def start(self) -> None:
+        self._starter.submit(load_kernels(), self._kernels_loaded)
+
+    def use(self, footage: Footage) -> None:
+        self._release_clip()
+        self._footage = footage
+        self._results.analysing = True
+        self._bench.playback.load(footage.clip.frame_count, footage.clip.fps)
+        self._results.forget(footage.clip)
+        self._start_engine()
+
+    def set_analysing(self, analysing: bool) -> None:
+        self._results.analysing = analysing
+        self._results.progress_changed.emit()
+        self._scan()
+        self._show()
+
+    def close(self) -> None:
+        self._bench.playback.pause()
+        self._starter.cancel()
+        self._release_clip()
+        for worker in (*self._clip_workers, self._starter):
+            worker.close()
+
+    def _release_clip(self) -> None:
+        self._quiet.stop()
+        for worker in self._clip_workers:
+            worker.cancel()
+        for worker in self._clip_workers:
+            worker.wait()
+        if self._engine:
+            self._engine.close()
+        if self._footage:
+            self._footage.video.close()
+        self._engine = self._footage = None
+        self._scanning = []
+
+    def _kernels_loaded(self, ready: bool) -> None:
+        self._results.ready = ready
+        self._results.progress_changed.emit()
+        self._start_engine()
+
+    def _start_engine(self) -> None:
+        if self._footage and self._results.ready:
+            from scenetune_app.jobs.engine import Engine
+
+            self._engine = Engine(self._footage.video)
+        self._scenes_changed()
+
+    @property
+    def _scenes(self) -> list[Scene]:
+        pin = self._bench.view.now.pin
+        return [self._bench.document.scene, *([pin.scene] if pin else [])]
+
+    def _scenes_changed(self) -> None:
+        self._show()
+        self._summariser.cancel()
+        self._quiet.start(_QUIET_MS)
+
+    def _view_changed(self) -> None:
+        before = self._choices
+        self._choices = now = self._bench.view.now
+        if now.pin != before.pin:
+            self._scenes_changed()
+        if now.probe != before.probe:
+            self._explain()
+        if now.page != before.page:
+            self._survey()
+
+    def _show(self) -> None:
+        if self._footage:
+            job = _shots(self._footage, self._engine, self._bench.playback.frame, self._scenes, self._results.summary)
+            self._viewer.submit(job, self._shot_arrived)
+
+    def _shot_arrived(self, shot: Shot) -> None:
+        playback, results = self._bench.playback, self._results
+        unscanned = self._engine is not None and (shot.preview is None or (self._choices.pin and not shot.pinned))
+        if unscanned and shot.frame == playback.frame and (results.analysing or not playback.playing):
+            if not self._scanner.busy and self._scanning == self._scenes and not self._scan_is_broken:
+                self._scan()
+            if playback.playing and self._scanner.busy:  # the analysis sets the pace, so that every frame has boxes
+                self._waited_for_scan = True
+                return
+        results.shot = shot
+        results.shot_changed.emit()
+        if shot.frame == playback.frame:
+            playback.frame_shown(may_skip=not self._waited_for_scan)
+            self._waited_for_scan = False
+        if not self._quiet.isActive() or self._scanning == self._scenes:
+            self._explain()
+
+    def _scan(self) -> None:
+        if self._engine:
+            self._scanning, self._scan_is_broken = self._scenes, False
+            playback = self._bench.playback
+            job = self._engine.scan(self._scanning, lambda: playback.frame, self._results.analysing)
+            self._scanner.submit(job, self._frame_scanned)
+
+    def _scan_failed(self) -> None:
+        self._scan_is_broken = True
+        self._show()
+
+    def _frame_scanned(self, scanned: Scanned) -> None:
+        results = self._results
+        results.scanned = scanned.mask
+        results.progress_changed.emit()
+        if scanned.frame is None:
+            results.layout, results.weight_pictures = scanned.layout, scanned.weight_pictures
+            results.survey_changed.emit()
+            self._summarise()
+            return
+        if 0 <= self._bench.playback.frame - scanned.frame <= _NEAR_FRAMES:
+            self._show()
+        if not self._quiet.isActive():
+            self._quiet.start(_QUIET_MS if scanned.mask.all() else _PROGRESS_MS)
+
+    def _update_whole_clip(self) -> None:
+        """The scan comes first, since only it can tell whether the scenes' models load."""
+        if self._scanning != self._scenes:
+            self._scan()
+        elif not self._scan_is_broken:
+            self._summarise()
+        self._explain()
+
+    def _summarise(self) -> None:
+        if self._engine and self._scanning == self._scenes:
+            scene, *pinned = self._scanning
+            job = self._engine.summarise(scene, pinned[0] if pinned else None, self._bench.document.labels)
+            self._summariser.submit(job, self._summary_arrived)
+            self._survey()
+
+    def _summary_arrived(self, summary: Summary) -> None:
+        self._results.summary = summary
+        self._results.summary_changed.emit()
+        shot = self._results.shot
+        if shot and any(preview and not preview.exact for preview in (shot.preview, shot.pinned)):
+            self._show()
+
+    def _survey(self) -> None:
+        if self._engine is None or self._scan_is_broken:
+            return
+        if self._choices.page == "scaling":
+            self._surveyor.submit(self._engine.survey_rows(self._bench.document.scene), self._rows_arrived)
+        elif self._choices.page == "fusion":
+            self._surveyor.submit(self._engine.survey_offsets(self._bench.document.scene), self._offsets_arrived)
+
+    def _rows_arrived(self, profile: RowProfile) -> None:
+        self._results.row_profile = profile
+        self._results.survey_changed.emit()
+
+    def _offsets_arrived(self, offsets: PartOffsets) -> None:
+        self._results.part_offsets = offsets
+        self._results.survey_changed.emit()
+
+    def _explain(self) -> None:
+        probe, preview = self._choices.probe, self._results.preview
+        if self._engine and probe and preview:
+            if not (self._bench.playback.playing and self._explainer.busy):
+                self._explainer.submit(self._engine.answer(preview, probe), self._answer_arrived)
+        elif self._results.answer:
+            self._explainer.cancel()
+            self._answer_arrived(None)
+
+    def _answer_arrived(self, answer: Answer | None) -> None:
+        self._results.answer = answer if self._choices.probe else None
+        self._results.answer_changed.emit()
+
+
+def _shots(
+    footage: Footage, engine: Engine | None, frame: int, scenes: list[Scene], summary: Summary | None
+) -> Job[Shot]:
+    """The frame as quickly as possible; then, if that was provisional and can be bettered, exactly."""
+    picture = footage.picture(frame)
+    if engine is None:
+        yield Shot(frame, picture)
+        return
+    known = (summary.results, summary.pinned) if summary else (None, None)
+    for settle in (False, True):
+        previews = [engine.preview(frame, scene, known[slot], bool(slot), settle) for slot, scene in enumerate(scenes)]
+        yield Shot(frame, picture, *previews)
+        if not any(
+            preview and not preview.exact and results and results.covers(preview.trace.scene, frame)
+            for preview, results in zip(previews, known, strict=False)
+        ):
+            return

@@ -1,0 +1,170 @@
+"""The jobs that need the pipeline, on one clip. Importing this loads Numba, so `startup` does it on a worker."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from PySide6.QtGui import QImage
+
+from scenetune.analysis import survey
+from scenetune.analysis.clip_results import ClipResults
+from scenetune.analysis.explain import explain, explain_box
+from scenetune.analysis.preview import WARM_UP_FRAMES, Preview, Previewer
+from scenetune.analysis.store import WindowStore
+from scenetune.analysis.summary import Summary, summarise
+from scenetune.arrays import Image, Mask
+from scenetune.errors import ScenetuneError
+from scenetune.formats.label_file import LabelFile
+from scenetune.pipeline.scanner import Scanner, load_detectors
+from scenetune.pipeline.windows import Layout
+from scenetune.scene import Scene
+from scenetune.video import Video, open_video
+from scenetune_app.jobs.footage import picture_of
+from scenetune_app.jobs.worker import Job
+from scenetune_app.state.results import Answer
+from scenetune_app.state.view import Probe
+
+_KEPT = 2  # scans and whole-clip results: the current scene's and scene A's
+_READ_AHEAD = 50  # frames past the playhead that are scanned before the rest of the clip
+_REPORT_EVERY = 1.0  # seconds
+
+
+@dataclass(frozen=True)
+class Scanned:
+    frame: int | None  # the one just added
+    mask: Mask
+    layout: Layout
+    weight_pictures: tuple[QImage, ...]
+
+
+@dataclass(frozen=True)
+class _Source:
+    scanner: Scanner
+    store: WindowStore
+    previewers: tuple[Previewer, Previewer]  # for the current scene and for scene A
+
+
+class Engine:
+    def __init__(self, video: Video) -> None:
+        self._video = video  # read only by the thread that shows it
+        self._lock = threading.Lock()
+        self._own = threading.local()
+        self._videos: list[Video] = []
+        self._sources: dict[str, _Source] = {}
+        self._results: dict[Scene, ClipResults] = {}
+        self._detectors = lru_cache(4)(lambda scan: load_detectors(Scene(scan=scan)))
+
+    def close(self) -> None:
+        """Call it once no job is running."""
+        for source in self._sources.values():
+            source.store.flush()
+        for video in self._videos:
+            video.close()
+
+    def preview(
+        self, frame: int, scene: Scene, results: ClipResults | None, pinned: bool, settle: bool
+    ) -> Preview | None:
+        try:
+            source = self._source(scene)
+        except ScenetuneError:  # the scan reports it, once
+            return None
+        return source.previewers[pinned].preview(frame, scene, results, settle)
+
+    def scan(self, scenes: list[Scene], playhead: Callable[[], int], whole_clip: bool) -> Job[Scanned]:
+        """Scan the playhead's frame, then its neighbours, then the rest from the first frame on."""
+        sources = [self._source(scene) for scene in scenes]
+        first = sources[0]
+        pictures = tuple(picture_of(detector.weight_picture()) for detector in first.scanner.detectors)
+        yield Scanned(None, first.store.stored_mask(), first.scanner.layout, pictures)
+        visited = np.zeros(len(self._video), bool)  # a store that overflows must not be filled for ever
+        try:
+            while True:
+                stored = np.all([source.store.stored_mask() for source in sources], axis=0)
+                if (number := _next_to_scan(stored, visited, playhead(), whole_clip)) is None:
+                    break
+                frame = self._thread_video()[number]
+                for source in sources:
+                    if not source.store.has(number):
+                        source.store.add(source.scanner.scan(frame.image, number, frame.time))
+                visited[number] = True
+                yield Scanned(number, first.store.stored_mask(), first.scanner.layout, pictures)
+        finally:
+            for source in sources:
+                source.store.flush()
+        if whole_clip and first.store.overflowed:
+            raise ScenetuneError(
+                "This clip's analysis is larger than the space allowed for it, so part of it is not kept. "
+                "Raise SCENETUNE_CACHE_GB, or tune on a shorter clip."
+            )
+
+    def summarise(self, scene: Scene, pinned: Scene | None, labels: LabelFile) -> Job[Summary]:
+        """Run each scene as far as the clip is scanned, going on from where an earlier job stopped."""
+        scenes = [scene] if pinned is None else [scene, pinned]
+        self._results = results = {each: self._results.get(each) or ClipResults(each) for each in scenes}
+        due = time.perf_counter() + _REPORT_EVERY
+        for each in scenes:
+            store = self._source(each).store
+            stop = int(np.append(store.stored_mask(), False).argmin())
+            for longer in results[each].extend(store, stop, self._image_of):
+                results[each] = longer
+                if (started := time.perf_counter()) < due:
+                    yield None
+                    continue
+                summary = summarise(results[scene], results[pinned] if pinned else None, labels)
+                due = started + max(_REPORT_EVERY, 20 * (time.perf_counter() - started))
+                yield summary
+        yield summarise(results[scene], results[pinned] if pinned else None, labels)
+
+    def survey_rows(self, scene: Scene) -> Job[survey.RowProfile]:
+        samples = survey.sample_windows(self._source(scene).store)
+        yield survey.row_profile(samples, scene) if samples else None
+
+    def survey_offsets(self, scene: Scene) -> Job[survey.PartOffsets]:
+        yield survey.part_offsets(survey.sample_windows(self._source(scene).store), scene)
+
+    @staticmethod
+    def answer(preview: Preview, probe: Probe) -> Job[Answer]:
+        trace = preview.trace
+        if probe.frame == preview.frame:
+            explanation = explain(trace, preview.frame, probe.point)
+        else:
+            boxes = trace.final.boxes
+            rows = np.flatnonzero((boxes.frames == preview.frame) & (boxes.ids == probe.streak))
+            explanation = explain_box(trace, int(rows[0])) if len(rows) else None
+        yield Answer(preview.frame, trace.scene, explanation)
+
+    def _source(self, scene: Scene) -> _Source:
+        scanner = Scanner(scene, self._video.size_wh, self._detectors(scene.scan))
+        with self._lock:
+            source = self._sources.pop(scanner.key, None)
+            if source is None:
+                store = WindowStore(self._video, scanner)
+                source = _Source(scanner, store, (Previewer(store, self._image_of), Previewer(store, self._image_of)))
+            self._sources = dict([*self._sources.items(), (scanner.key, source)][-_KEPT:])
+        return source
+
+    def _thread_video(self) -> Video:
+        if not hasattr(self._own, "video"):
+            self._own.video = open_video(self._video.path)
+            self._videos.append(self._own.video)
+        video: Video = self._own.video
+        return video
+
+    def _image_of(self, frame: int) -> Image:
+        return self._thread_video()[frame].image
+
+
+def _next_to_scan(stored: Mask, visited: Mask, playhead: int, whole_clip: bool) -> int | None:
+    if not stored[playhead]:
+        return playhead
+    if not whole_clip:
+        return None
+    done = stored | visited
+    start = max(0, playhead - WARM_UP_FRAMES)
+    near = done[start : playhead + _READ_AHEAD]
+    if not near.all():
+        return start + int(near.argmin())
+    return None if done.all() else int(done.argmin())

@@ -1,0 +1,1 @@
+"""The pages and docks beside the picture. They draw state and send edits."""

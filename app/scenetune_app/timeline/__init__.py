@@ -1,0 +1,1 @@
+"""The transport controls and the plots over time."""

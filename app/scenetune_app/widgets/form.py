@@ -1,0 +1,127 @@
+"""A form generated from the scene model: titles, help, ranges and units all come from its fields."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from pydantic.fields import FieldInfo
+from PySide6.QtWidgets import QToolButton, QVBoxLayout, QWidget
+
+from scenetune.scene import Scene
+from scenetune.scene.fields import Settings
+from scenetune_app.state.document import Document
+from scenetune_app.widgets.basics import column, icon_button, rule, tip
+from scenetune_app.widgets.editors import Editor, NumberEditor, SwitchEditor, make_editor
+
+_SLOW_BLOCK = "scan."  # its settings scan the clip again, so its sliders act on release
+
+
+@dataclass
+class _Row:
+    editor: Editor
+    reset: QToolButton
+    default: Any
+    body: QWidget | None = None  # what a block's switch turns on
+    shown: Any = ...
+
+
+class Form(QWidget):
+    """Edits the fields `names` of `model`, leaving out the dotted paths in `skip`.
+
+    `prefix` says where that model lies in the scene, as "zones.2." does; None means that there is none to edit.
+    """
+
+    def __init__(
+        self,
+        document: Document,
+        names: Collection[str],
+        skip: Collection[str] = (),
+        model: type[Settings] = Scene,
+        prefix: str | None = "",
+    ) -> None:
+        super().__init__()
+        self._document, self._skip, self._prefix = document, skip, prefix
+        self._rows: dict[str, _Row] = {}
+        self._block_resets: dict[str, _Row] = {}
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(6)
+        for name in names:
+            field = model.model_fields[name]
+            layout.addWidget(self._build(name, field, field.get_default(call_default_factory=True)))
+        document.scene_changed.connect(self.refresh)
+        self.refresh()
+
+    @property
+    def editors(self) -> dict[str, Editor]:
+        return {path: entry.editor for path, entry in self._rows.items()}
+
+    def reset_button(self, path: str) -> QToolButton:
+        return (self._rows | self._block_resets)[path].reset
+
+    def point_at(self, prefix: str | None) -> None:
+        self._prefix = prefix
+        self.refresh()
+
+    def refresh(self) -> None:
+        if self._prefix is None:
+            return
+        try:
+            holder = self._document.scene.get(self._prefix[:-1]) if self._prefix else self._document.scene
+        except IndexError:  # an undo took it away, and its panel is about to point elsewhere
+            return
+        for path, entry in self._rows.items():
+            if (value := holder.get(path)) != entry.shown:
+                entry.shown = value
+                entry.editor.show_value(value)
+                if entry.body is None:
+                    entry.reset.setVisible(value != entry.default)
+                else:
+                    entry.body.setEnabled(value)
+        for path, entry in self._block_resets.items():
+            entry.reset.setVisible(holder.get(path) != entry.default)
+
+    def _build(self, path: str, field: FieldInfo, default: Any) -> QWidget:
+        if isinstance(default, Settings):
+            return self._build_block(path, field, default)
+        editor = make_editor(field)
+        if isinstance(editor, NumberEditor):
+            editor.slider.setTracking(not path.startswith(_SLOW_BLOCK))
+        editor.edited.connect(partial(self._send, path, f"Change {(field.title or path).lower()}"))
+        self._rows[path] = self._with_reset(editor, path, field, default)
+        return editor
+
+    def _build_block(self, path: str, field: FieldInfo, default: Settings) -> QWidget:
+        title = field.title or path
+        fields = type(default).model_fields
+        body = column(
+            *(
+                self._build(f"{path}.{name}", inner, getattr(default, name))
+                for name, inner in fields.items()
+                if name != "enabled" and f"{path}.{name}" not in self._skip
+            ),
+            spacing=4,
+        )
+        header = SwitchEditor(title) if "enabled" in fields else Editor(title)
+        header.title.setProperty("role", "note" if "." in path and "enabled" not in fields else "heading")
+        self._block_resets[path] = entry = self._with_reset(header, path, field, default)
+        if "enabled" in fields:
+            header.setToolTip(tip(f"{field.description} {fields['enabled'].description}"))
+            header.edited.connect(partial(self._send, f"{path}.enabled", f"Switch {title.lower()}"))
+            self._rows[f"{path}.enabled"] = _Row(header, entry.reset, None, body)
+        if "." not in path:
+            return column(rule(), header, body, spacing=4)
+        body.setContentsMargins(10, 0, 0, 0)
+        return column(header, body, spacing=0)
+
+    def _with_reset(self, editor: Editor, path: str, field: FieldInfo, default: Any) -> _Row:
+        text = f"Reset {(field.title or path).lower()}"
+        reset = icon_button("restore", text, lambda: self._send(path, text, default, None))
+        editor.grid.addWidget(reset, 0, 2)
+        editor.setToolTip(tip(field.description or ""))
+        return _Row(editor, reset, default)
+
+    def _send(self, path: str, text: str, value: Any, gesture: object) -> None:
+        if self._prefix is not None and not self._document.edit({self._prefix + path: value}, text, gesture):
+            self._rows[path].editor.show_value(self._rows[path].shown)

@@ -1,0 +1,58 @@
+"""The status line: what the next click does, passing remarks, and what has changed against scene A."""
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QStatusBar
+from superqt import QElidingLabel
+
+from scenetune_app.state import comparison
+from scenetune_app.state.bench import Bench
+
+_REMARK_MS = 4000
+
+
+def _line(alignment: Qt.AlignmentFlag) -> QElidingLabel:
+    line = QElidingLabel()
+    line.setTextFormat(Qt.TextFormat.PlainText)
+    line.setAlignment(alignment | Qt.AlignmentFlag.AlignVCenter)
+    line.setContentsMargins(8, 0, 8, 0)
+    return line
+
+
+class StatusLine(QStatusBar):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._bench = bench
+        self._hint = "Open a clip to begin (Ctrl+O), or drop one on this window."
+        self.line, self.difference = _line(Qt.AlignmentFlag.AlignLeft), _line(Qt.AlignmentFlag.AlignRight)
+        self.addPermanentWidget(self.line, 1)
+        self.addPermanentWidget(self.difference, 1)
+        self._remark = QTimer(self, singleShot=True, interval=_REMARK_MS)
+        self._remark.timeout.connect(self._show_hint)
+        bench.view.hinted.connect(self._hinted)
+        bench.document.remarked.connect(self._remarked)
+        for signal in (bench.view.changed, bench.results.summary_changed, bench.document.scene_changed):
+            signal.connect(self._show_difference)
+        self._show_hint()
+        self._show_difference()
+
+    def _hinted(self, hint: str) -> None:
+        if hint != self._hint:
+            self._hint = hint
+            if (
+                self._remark.remainingTime() < _REMARK_MS - 500
+            ):  # the action that caused a remark may change the hint too
+                self._show_hint()
+
+    def _remarked(self, remark: str) -> None:
+        self.line.setText(remark)
+        self._remark.start()
+
+    def _show_hint(self) -> None:
+        self._remark.stop()
+        self.line.setText(self._hint)
+
+    def _show_difference(self) -> None:
+        pinned = self._bench.view.now.pin is not None
+        self.difference.setVisible(pinned)
+        if pinned:
+            self.difference.setText(f"Against A: {comparison.describe(self._bench)}")
