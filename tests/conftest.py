@@ -19,3 +19,15 @@ def shared_data():
 def private_user_folders(tmp_path_factory, monkeypatch):
     """No test sees another's stored windows or settings, or the developer's."""
     monkeypatch.setenv("SCENETUNE_HOME", str(tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture(scope="session")
+def opencl_device():
+    """Skips where there is none, unless SCENETUNE_REQUIRE_OPENCL is set."""
+    from scenetune import ScenetuneError
+    from scenetune.meanshift import opencl
+
+    try:
+        return opencl.any_device()
+    except ScenetuneError as error:
+        (pytest.fail if os.environ.get("SCENETUNE_REQUIRE_OPENCL") else pytest.skip)(str(error))

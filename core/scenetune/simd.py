@@ -10,13 +10,15 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 8
 
 Lanes = Any  # the type exists only in compiled code
+
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _FLOATS, _INTS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES)
@@ -162,7 +164,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         stored = _FLOATS if array.dtype == types.float32 else ir.VectorType(ir.IntType(8), LANES)
-        vector = builder.load(_address(context, builder, array, *values, stored), align=1)
+        vector = builder.load(_address(context, builder, array, values[0], values[1], stored), align=1)
         return vector if stored is _FLOATS else builder.uitofp(vector, _FLOATS)
 
     return (_lanes(array, types.intp), generate) if array.dtype in (types.float32, types.uint8) else None
@@ -173,7 +175,7 @@ def load_one(_: Any, array: Any, index: Any) -> Any:
     """One element in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        number = builder.load(_address(context, builder, array, *values, _FLOAT))
+        number = builder.load(_address(context, builder, array, values[0], values[1], _FLOAT))
         return _as_lanes(context, builder, number, types.float32)
 
     return (_lanes(array, types.intp), generate) if array.dtype == types.float32 else None
@@ -182,7 +184,7 @@ def load_one(_: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _address(context, builder, array, *values[:2], _FLOATS), align=4)
+        builder.store(values[2], _address(context, builder, array, values[0], values[1], _FLOATS), align=4)
         return context.get_dummy_value()
 
     return (types.void(array, types.intp, _lanes), generate) if array.dtype == types.float32 else None

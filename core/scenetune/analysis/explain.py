@@ -51,12 +51,12 @@ def explain(trace: Trace, frame: int, point_xy: tuple[float, float]) -> Explanat
     streaked = trace.streaked
     for row in _rows_at(streaked.boxes, frame, point_xy):
         if streaked.rejected_by[row] != NONE:
-            candidates.append((to_scores(streaked.boxes.scores[row], scene), partial(_rejected_streak, trace, row)))
+            candidates.append((to_scores(streaked.boxes.scores, scene)[row], partial(_rejected_streak, trace, row)))
     for branch in (trace.canonical, trace.fusion, trace.stand_ins):
         for row in _rows_at(branch.boxes, frame, point_xy):
             if branch.merged_into[row] == NONE:
                 candidates.append(
-                    (to_scores(branch.boxes.scores[row], scene), partial(_dropped_group, trace, branch, row))
+                    (to_scores(branch.boxes.scores, scene)[row], partial(_dropped_group, trace, branch, row))
                 )
     if candidates:
         return max(candidates, key=lambda candidate: candidate[0])[1]()

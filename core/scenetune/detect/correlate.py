@@ -19,10 +19,10 @@ def tiled(weights: Floats) -> Floats:
     return np.ascontiguousarray(whole_tiles.reshape(-1, TILE_ROWS, columns, channels).transpose(0, 2, 3, 1))
 
 
-def correlate(features: Floats, tiles: Floats, bias: float, columns: int, rows: int) -> Floats:
-    """The scores of the first (rows, columns) windows. Each row of `features` needs two spare vectors."""
+def correlate(features: Floats, tiles: Floats, bias: float, corner: tuple[int, int], columns: int, rows: int) -> Floats:
+    """The scores of (rows, columns) windows from block (x, y) on. Each row of `features` needs two spare vectors."""
     scores = np.full((rows + 2 * TILE_ROWS, padded(columns, 2 * LANES)), bias, np.float32)
-    _add_products(features, tiles, scores)
+    _add_products(features[corner[1] : corner[1] + rows + len(tiles) * TILE_ROWS - 1], corner[0], tiles, scores)
     return scores[TILE_ROWS:-TILE_ROWS, :columns]
 
 
@@ -35,7 +35,7 @@ def _add_product(sums: Pair, values: Pair, weight: Lanes) -> Pair:
 
 
 @kernel
-def _add_products(features: Array, tiles: Array, scores: Array) -> None:
+def _add_products(features: Array, first_column: int, tiles: Array, scores: Array) -> None:
     """Each row of features is read once for five rows of the model, and adds to five rows of scores."""
     feature_rows, channels, step = features.shape
     tile_count, model_columns = tiles.shape[0], tiles.shape[1]
@@ -49,7 +49,7 @@ def _add_products(features: Array, tiles: Array, scores: Array) -> None:
                 a = b = c = d = e = (splat(0.0), splat(0.0))
                 weight = tile * model_columns * channels * TILE_ROWS
                 for shift in range(model_columns):
-                    at = row * channels * step + column + shift
+                    at = row * channels * step + first_column + column + shift
                     for _ in range(channels):
                         values = load(features, at), load(features, at + LANES)
                         a = _add_product(a, values, load_one(tiles, weight))

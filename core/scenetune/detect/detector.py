@@ -1,6 +1,7 @@
 """A model, ready to use on images."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, Self
 
@@ -8,15 +9,20 @@ import cv2
 import numpy as np
 from pydantic import ValidationError
 
-from scenetune.arrays import Image
-from scenetune.detect.model import UNREADABLE, Model
+from scenetune.arrays import Image, Size
+from scenetune.detect.model import Model
 from scenetune.detect.opencv_file import from_opencv
 from scenetune.detect.pyramid import checked_image
-from scenetune.detect.scan import levels_for, scan
+from scenetune.detect.scan import Task, levels_for, plan, scan
 from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError, describe
 from scenetune.files import StrPath, read_bytes
 from scenetune_resources import bundled_models
+
+
+@lru_cache(maxsize=8)
+def _whole_plan(model: Model, size_wh: Size, upscale: float, scale_step: float, overhang: int) -> list[Task]:
+    return plan([model], levels_for([model], size_wh, upscale, scale_step, overhang))
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ class Detector:
             return cls(Model.from_npz(data) if data.startswith(b"PK") else from_opencv(data, path))
         except ValidationError as error:
             raise ScenetuneError(f"The model {name} cannot be used. {describe(error)} {choices}") from error
-        except UNREADABLE as error:
+        except ValueError as error:
             raise ScenetuneError(f"The model {name} cannot be used: {str(error).strip('.')}. {choices}") from error
 
     def windows(
@@ -53,8 +59,8 @@ class Detector:
         if pyramid != "exact":
             raise ScenetuneError(f'pyramid must be "exact", not {pyramid!r}.')
         image = checked_image(image)
-        levels = levels_for([self.model], (image.shape[1], image.shape[0]), upscale, scale_step, overhang)
-        return scan(image, [self.model], levels, min_score)[0]
+        tasks = _whole_plan(self.model, (image.shape[1], image.shape[0]), upscale, scale_step, overhang)
+        return scan(image, tasks, 1, min_score)[0]
 
     def weight_picture(self, block_pixels: int = 24) -> Image:
         """The edges that the model rewards: a star for each block, brighter where the weight is higher."""

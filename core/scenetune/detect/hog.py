@@ -83,7 +83,7 @@ class Hog(BaseModel):
         self, planes: Image, level: Level, columns: range, rows: range, votes_x: Floats, votes_y: Floats
     ) -> Floats:
         histograms = np.empty((len(rows), 4 * self.bins, _row_length(len(columns))), np.float32)
-        counts = ((0,) * count for count in (len(planes), *self.stride))
+        counts = (0,) * len(planes), (0,) * self.stride[0], (0,) * self.stride[1]
         sampling = _sampling(self.stride, level, columns, rows)
         hog_kernel.block_histograms(planes, *sampling, votes_x, votes_y, *counts, self.signed, self.gamma, histograms)
         return histograms
@@ -94,7 +94,7 @@ def _row_length(columns: int) -> int:
 
 
 @lru_cache(maxsize=2048)
-def _sampling(stride: Size, level: Level, columns: range, rows: range) -> tuple[Array, ...]:
+def _sampling(stride: Size, level: Level, columns: range, rows: range) -> tuple[Array, Array, Array, Array]:
     """Where the kernel reads the source, with one more pixel all round for the gradients.
 
     Columns are ordered by their place within a stride, so that a vector holds the same pixel of eight blocks and

@@ -215,8 +215,8 @@ def block_histograms(
     first_x, last_x = source_width, 0
     for phase in range(len(phases)):
         for column in range(width):
-            first_x = min(first_x, np.int64(source_x[phase, column]))
-            last_x = max(last_x, np.int64(source_x[phase, column]) + 2)
+            first_x = min(first_x, int(np.int64(source_x[phase, column])))
+            last_x = max(last_x, int(np.int64(source_x[phase, column])) + 2)
 
     blended = np.zeros(source_width + 1, np.uint16)
     strip = np.empty((len(rows) + 2, len(colours), len(phases), width), np.float32)
@@ -232,7 +232,7 @@ def block_histograms(
                 store(strip, at, load(strip, len(rows) * row_size + at))
         for row in range(2 if number else 0, len(rows) + 2):
             y = number * len(rows) + row
-            upper = np.int64(source_y[y])
+            upper = int(np.int64(source_y[y]))
             lower = min(upper + 1, source_height - 1)
             for colour in range(len(colours)):
                 above, below = planes[colour, upper, first_x:last_x], planes[colour, lower, first_x:last_x]

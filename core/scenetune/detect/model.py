@@ -18,7 +18,6 @@ from scenetune.detect.hog import Hog
 from scenetune.files import StrPath, replacing
 
 MAX_UNPACKED_BYTES = 64 * 2**20
-UNREADABLE = (ValueError, KeyError, EOFError, OSError, MemoryError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 Side = Annotated[int, Field(ge=2, le=2048)]
 
@@ -77,11 +76,17 @@ class Model:
 
     @classmethod
     def from_npz(cls, data: bytes) -> Self:
-        """Raises one of UNREADABLE."""
-        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
-            if sum(member.file_size for member in arrays.zip.infolist()) > MAX_UNPACKED_BYTES:
-                raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MB")
-            return cls(Description.model_validate_json(str(arrays["description"])), arrays["weights"].astype("f4"))
+        """Raises ValueError."""
+        try:
+            with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+                if sum(member.file_size for member in arrays.zip.infolist()) > MAX_UNPACKED_BYTES:
+                    raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MB")
+                description, weights = str(arrays["description"]), arrays["weights"].astype(np.float32)
+        except KeyError as error:
+            raise ValueError("it is an archive, but not a Scenetune model") from error
+        except (EOFError, OSError, MemoryError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+            raise ValueError("it is damaged or cut short") from error
+        return cls(Description.model_validate_json(description), weights)
 
     def save(self, path: StrPath) -> None:
         with replacing(path) as scratch, scratch.open("wb") as file:

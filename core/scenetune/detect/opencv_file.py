@@ -25,6 +25,9 @@ def from_opencv(data: bytes, path: Path) -> Model:
         if not fields.get(key):
             raise ValueError(f"it has no {key}")
 
+    if len(fields["winSize"]) != 2:
+        raise ValueError("its winSize is not a width and a height")
+
     def number(key: str) -> float:
         return fields.get(key, [0.0])[0]
 

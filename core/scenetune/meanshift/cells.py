@@ -129,10 +129,10 @@ def _assign(
             continue
         key = np.uint64(kind << 56)
         for axis in range(len(origin)):
-            place = np.int64((points[sample, axis] - origin[axis]) * per_cell[kind, 1 + axis])
+            place = int((points[sample, axis] - origin[axis]) * per_cell[kind, 1 + axis])
             key = (key ^ np.uint64(place)) * np.uint64(0x9E3779B97F4A7C15)
             key ^= key >> np.uint64(29)
-        slot = np.int64(key >> np.uint64(20)) & (len(slots) - 1)
+        slot = int(np.int64(key >> np.uint64(20))) & (len(slots) - 1)
         while slots[slot] >= 0 and keys[slots[slot]] != key:
             slot = (slot + 1) & (len(slots) - 1)
         if slots[slot] < 0:

@@ -102,11 +102,11 @@ def _roots(root_of: Ints) -> tuple[Ints, Ints]:
 
 
 def _checked(points: ArrayLike, weights: ArrayLike | None, bandwidth: ArrayLike) -> tuple[Floats, Floats, Floats]:
-    points = np.require(points, np.float64, "CW")
+    points = np.require(points, np.float64, ("C", "W"))
     if points.ndim != 2 or not 1 <= points.shape[1] <= MAX_DIMENSIONS:
         raise ScenetuneError(f"points must have shape (n, d) with d from 1 to {MAX_DIMENSIONS}, not {points.shape}.")
     count, dimensions = points.shape
-    weights = np.ones(count) if weights is None else np.require(weights, np.float64, "CW")
+    weights = np.ones(count) if weights is None else np.require(weights, np.float64, ("C", "W"))
     if weights.shape != (count,):
         raise ScenetuneError(f"weights must have shape ({count},), not {weights.shape}.")
     sigmas = np.asarray(bandwidth, np.float64)
@@ -114,7 +114,7 @@ def _checked(points: ArrayLike, weights: ArrayLike | None, bandwidth: ArrayLike)
         raise ScenetuneError(
             f"bandwidth must be a number or have shape ({dimensions},) or {points.shape}, not {sigmas.shape}."
         )
-    sigmas = np.require(sigmas, requirements="CW") if sigmas.ndim == 2 else np.full((1, dimensions), sigmas)
+    sigmas = np.require(sigmas, requirements=("C", "W")) if sigmas.ndim == 2 else np.full((1, dimensions), sigmas)
     if not np.isfinite(points).all():
         raise ScenetuneError("points must be finite.")
     if not (weights.min(initial=0) >= 0 and weights.max(initial=0) < np.inf):

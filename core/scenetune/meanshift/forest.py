@@ -57,7 +57,7 @@ def _count_nodes(starts: Array, leaf_starts: Array, box_starts: Array) -> None:
 @subroutine
 def _widest_axis(table: Array, rows: Array) -> int:
     dimensions = table.shape[1] // 2
-    widest, widest_extent = 0, -1.0
+    widest, widest_extent = 0, np.float32(-1)
     for axis in range(dimensions):
         low, high, precision = np.float32(math.inf), np.float32(-math.inf), np.float32(math.inf)
         for at in range(0, len(rows), 1 + len(rows) // 24):  # a sample is enough to choose by

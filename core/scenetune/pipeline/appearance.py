@@ -70,7 +70,7 @@ def _describe(image: Array, xyxy: Array, sums: Array, brightness: Array, descrip
             y = min(max(int(top + (bottom - top) * ((row + 0.5) / ROWS)), 0), height - 1)
             for column in range(COLUMNS):
                 x = min(max(int(left + (right - left) * ((column + 1) / (COLUMNS + 1))), 0), width - 1)
-                total = 0
+                total = np.int64(0)
                 for channel in range(3):
                     value = np.int64(image[y, x, min(channel, channels - 1)])
                     place = value * (COLOUR_BINS - 1)  # shared between two bins, so that noise moves little

@@ -56,7 +56,7 @@ def find_pairs(layout: Layout, window: FusionWindow, bodies: Detections, parts: 
     # Sorted by frame, then by size class, then by left edge, each body's candidates are a few short runs.
     # One integer key sorts far faster than three; a float's bits order like the float, but for the sign.
     classes = np.floor(np.log(parts.heights.astype(np.float64)) * CLASSES_PER_LOG).astype(np.int64)
-    lowest, span = classes.min(), np.ptp(classes) + 1
+    lowest, span = int(classes.min()), int(np.ptp(classes)) + 1
     buckets = (parts.frames.astype(np.int64) - frames.start) * span + classes - lowest
     bits = parts.xyxy[:, 0].view(np.int32).astype(np.int64)
     order = np.argsort((buckets << 32) + np.where(bits < 0, -(bits & 0x7FFFFFFF), bits), stable=True)

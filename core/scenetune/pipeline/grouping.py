@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenetune.arrays import Array, Floats, Ints
+from scenetune.arrays import Array, Ints
 from scenetune.detections import Detections
 from scenetune.jit import kernel
 from scenetune.meanshift import mean_shift

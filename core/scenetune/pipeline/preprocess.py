@@ -3,7 +3,7 @@
 import cv2
 
 from scenetune.arrays import Image
-from scenetune.scene.blocks import Preprocessing
+from scenetune.scene.scan import Preprocessing
 
 
 def preprocess(image: Image, settings: Preprocessing) -> Image:

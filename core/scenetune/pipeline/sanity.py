@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from scenetune.arrays import Ints, Mask, Size
+from scenetune.arrays import Floats, Ints, Mask, Size
 from scenetune.detections import Detections
 from scenetune.pipeline.trace import NONE, to_scores
 from scenetune.scene import Check, Scene, Zone
@@ -45,14 +45,14 @@ def lie_in(zone: Zone, size_wh: Size, boxes: Detections) -> Mask:
     return inside
 
 
-def _hold(polygon: Any, x: Any, y: Any) -> Mask:
+def _hold(polygon: Any, x: Floats, y: Floats) -> Mask:
     left, top, right, bottom = polygon.bounds
     inside: Mask = (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
     inside[inside] = shapely.intersects_xy(polygon, x[inside], y[inside])
     return inside
 
 
-def _covered_shares(polygon: Any, edges: Any) -> Any:
+def _covered_shares(polygon: Any, edges: Floats) -> Floats:
     """Of the part of each box that is in the frame."""
     left, top, right, bottom = polygon.bounds
     edges = edges.clip(0, 1)

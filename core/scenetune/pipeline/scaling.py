@@ -52,6 +52,7 @@ def scale_factors(scene: Scene, layout: Layout, boxes: Detections, scales: Float
     if not settings.enabled:
         return np.ones(len(boxes), np.float32)
     x, y = ((boxes.xyxy[:, axis] + boxes.xyxy[:, axis + 2]) / (2 * layout.size_wh[axis]) for axis in (0, 1))
+    by_place: Floats
     if settings.form == "ramp":
         by_place = settings.tau - settings.theta * (1 - y)
     else:

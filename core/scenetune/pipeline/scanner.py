@@ -2,19 +2,23 @@
 
 import hashlib
 import math
+from functools import partial
 from time import perf_counter
 
 import numpy as np
 
-from scenetune.arrays import Image, Size
+from scenetune.arrays import Floats, Image, Mask, Size
 from scenetune.detect.detector import Detector
+from scenetune.detect.model import Model
 from scenetune.detect.pyramid import checked_image
-from scenetune.detect.scan import levels_for, scan
+from scenetune.detect.scan import levels_for, plan, scan
 from scenetune.errors import ScenetuneError
+from scenetune.pipeline import motion
 from scenetune.pipeline.appearance import describe
 from scenetune.pipeline.preprocess import preprocess
 from scenetune.pipeline.windows import Layout, Windows
-from scenetune.scene import Scene
+from scenetune.scene import Scene, reference
+from scenetune.scene.perspective import Region
 
 REVISION = 1  # part of the key; raise it when the same settings give other windows or descriptors
 FLOOR = -0.8  # leaves some hundreds of windows a frame: cheap to store, and enough to tune from
@@ -55,11 +59,19 @@ class Scanner:
         self._models = [detector.model for detector in self.detectors]
         self._preprocessing = scene.scan.preprocessing
         upscale, step = upscale_for(scene, size_wh), scene.scan.scale_step
-        self._levels = levels_for(self._models, size_wh, upscale, step, scene.scan.overhang)
+        levels = levels_for(self._models, size_wh, upscale, step, scene.scan.overhang)
+        self._tasks = plan(self._models, levels, scene.scan.region and partial(_in_region, scene.scan.region, size_wh))
+        self._reference = reference.decode(scene.reference_picture) if scene.reference_picture else None
         part = self._models[1].geometry if len(self._models) > 1 else None
         self.layout = Layout(size_wh, upscale, step, _floor(scene), self._models[0].geometry, part)
-        filters = self._preprocessing if self._preprocessing.enabled else None
-        deciding = (REVISION, self.layout, scene.scan.overhang, filters, [model.fingerprint for model in self._models])
+        settings = scene.scan.model_dump(exclude={"body_model", "part_model", "upscale"})
+        deciding = (
+            REVISION,
+            self.layout,
+            settings,
+            scene.reference_picture,
+            [model.fingerprint for model in self._models],
+        )
         self.key = hashlib.sha256(repr(deciding).encode()).hexdigest()[:32]
 
     def scan(self, image: Image, frame: int = 0, time: float | None = None) -> Windows:
@@ -67,14 +79,16 @@ class Scanner:
         if (image.shape[1], image.shape[0]) != self.layout.size_wh:
             raise ScenetuneError(f"Frame {frame} has size {image.shape[1::-1]}, not {self.layout.size_wh}.")
         started = perf_counter()
-        filtered = preprocess(image, self._preprocessing) if self._levels else image
+        filtered = preprocess(image, self._preprocessing) if self._tasks else image
         preprocessed = perf_counter()
-        found = [
-            windows.replace(frames=frame, descriptors=describe(image, model.geometry.objects(windows.xyxy)))
-            for model, windows in zip(
-                self._models, scan(filtered, self._models, self._levels, self.layout.floor), strict=True
-            )
-        ]
+        found = scan(filtered, self._tasks, len(self._models), self.layout.floor)
+        changed = None if self._reference is None else motion.foreground(image, self._reference)
+        for number, model in enumerate(self._models):
+            xyxy = found[number].xyxy
+            descriptors = describe(image, model.geometry.objects(xyxy))
+            if changed is not None:
+                descriptors = motion.with_evidence(descriptors, changed, self.layout.size_wh, model.geometry, xyxy)
+            found[number] = found[number].replace(frames=frame, descriptors=descriptors)
         return Windows(
             self.layout,
             range(frame, frame + 1),
@@ -83,6 +97,14 @@ class Scanner:
             found[0],
             found[1] if len(found) > 1 else found[0][:0],
         )
+
+
+def _in_region(region: Region, size_wh: Size, model: Model, x: Floats, y: Floats, window_height: float) -> Mask:
+    """A part is sought where the whole object that it implies could stand."""
+    (width, height), (left, top, right, bottom) = model.geometry.window_wh, model.geometry.whole_box
+    scale = window_height / height
+    middle, foot = x + scale * (left + right - width) / 2, y + scale * (bottom - height / 2)
+    return region.holds(middle / size_wh[0], foot / size_wh[1], scale * (bottom - top) / size_wh[1])
 
 
 def _floor(scene: Scene) -> float:

@@ -56,7 +56,7 @@ class _Rules(NamedTuple):
 def _rules(scene: Scene, size_wh: Size) -> _Rules:
     settings = scene.streaks
     unit = float(size_wh[1]) if settings.gate_unit == "frame-height" else 0.0
-    return _Rules(*(unit if name == "fixed_gate_unit" else getattr(settings, name) for name in _Rules._fields))
+    return _Rules(fixed_gate_unit=unit, **settings.model_dump(include=set(_Rules._fields)))
 
 
 def gate_reach(scene: Scene, size_wh: Size, heights: Floats) -> Floats:
@@ -123,7 +123,7 @@ def _affinity(table: Array, streak: int, xyxy: Array, box: int, rules: _Rules) -
     across = (xyxy[box, 0] + xyxy[box, 2]) / 2 - table[streak, X]
     down = (xyxy[box, 1] + xyxy[box, 3]) / 2 - table[streak, Y]
     misfit = (across / (0.1 * height)) ** 2 + (down / (0.15 * height)) ** 2 + ((ratio - 1) / 0.3) ** 2
-    return (math.sqrt(table[streak, STRENGTH]) + 1e-9) / (1 + misfit) ** 2
+    return float((math.sqrt(table[streak, STRENGTH]) + 1e-9) / (1 + misfit) ** 2)
 
 
 @inlined

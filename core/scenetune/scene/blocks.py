@@ -23,35 +23,13 @@ RatioRange = Annotated[tuple[Ratio, Ratio], AfterValidator(_ordered)]
 Grid = tuple[tuple[Annotated[float, Field(ge=0, le=10)], ...], ...]
 
 
-class Preprocessing(Settings):
-    """Filters that run on the frame before the detectors."""
+class BoxShape(Settings):
+    """Corrects every box for a camera that sees objects from another angle than the training pictures did."""
 
-    enabled: bool = switch("Whether the frame is filtered.", False)
-    denoise: float = setting("Denoise", "The sigma of a Gaussian blur.", 0.0, within=(0, 5), unit="pixels")
-    contrast: float = setting(
-        "Local contrast", "The clip limit of adaptive histogram equalisation; 0 skips it.", 2.0, within=(0, 10)
-    )
-
-
-class Scan(Settings):
-    """What is searched for, and at which sizes. A change here scans the footage again."""
-
-    body_model: str = setting("Body model", "A bundled name, a model file or an OpenCV HOG file.", "person")
-    part_model: str | None = setting("Part model", "The second detector, for fusion. Empty for none.", "upper-body")
-    upscale: float | None = setting(
-        "Upscale",
-        "Enlarges a frame of the reference size, to find smaller objects. Empty chooses by the frame size.",
-        None,
-        within=(0.05, 16),
-        unit="times",
-    )
-    scale_step: float = setting(
-        "Size step", "The ratio between one searched size and the next.", 1.05, within=(1.01, 2), unit="times"
-    )
-    overhang: int = setting(
-        "Overhang", "How far a window may reach beyond the frame.", 24, within=(0, 128), unit="model pixels"
-    )
-    preprocessing: Preprocessing = setting("Preprocessing", "Filters before the detectors.", Preprocessing())
+    width: float = setting("Width", "Multiplies the box's width.", 1.0, within=(0.25, 4), unit="times")
+    height: float = setting("Height", "Multiplies its height.", 1.0, within=(0.25, 4), unit="times")
+    shift_x: float = setting("Shift right", "Moves it across.", 0.0, within=(-1, 1), unit=BOX_HEIGHTS)
+    shift_y: float = setting("Shift down", "Moves it down.", 0.0, within=(-1, 1), unit=BOX_HEIGHTS)
 
 
 class Thresholds(Settings):
@@ -75,6 +53,12 @@ class Scaling(Settings):
     size_power: float = setting(
         "Favour large windows", "The factor is multiplied by the window's scale to this power.", 0.0, within=(-2, 2)
     )
+    size_fit: float = setting(
+        "Favour the expected size",
+        "How strongly a window loses weight as it misfits the perspective.",
+        1.0,
+        within=(0, 5),
+    )
     min_scale: float = setting(
         "Smallest scale affected",
         "Windows of a smaller scale keep their weight (rho). The smallest window has scale 1.",
@@ -90,6 +74,28 @@ class Scaling(Settings):
         if len(lengths) != 1 or not all(2 <= side <= MAX_GRID_SIDE for side in (len(grid), *lengths)):
             raise ValueError(f"the grid needs 2 to {MAX_GRID_SIDE} rows, all with the same 2 to {MAX_GRID_SIDE} values")
         return grid
+
+
+class Motion(Settings):
+    """Weakens windows that look just like the reference picture. Without that picture it does nothing."""
+
+    enabled: bool = switch("Whether change from the empty site counts.", False)
+    unchanged_share: float = setting(
+        "Weight with no change", "The share of its weight that a window keeps however still.", 0.2, within=(0.01, 1)
+    )
+    enough: float = setting(
+        "Change for full weight", "The share of a window that must differ from the picture.", 0.5, within=(0.01, 1)
+    )
+
+
+class SizeCheck(Settings):
+    """A soft check of each branch's boxes against the perspective. Without a perspective it does nothing."""
+
+    enabled: bool = switch("Whether a box's size counts.")
+    tolerance: float = setting("Tolerance", "A misfit that costs nothing.", 1.5, within=(0, 10), unit="sigmas")
+    least_share: float = setting(
+        "Weight of the worst", "The share of its strength that a box keeps however it misfits.", 0.1, within=(0, 1)
+    )
 
 
 class Bandwidth(Settings):

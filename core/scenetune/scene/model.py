@@ -2,11 +2,13 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from scenetune.files import StrPath
-from scenetune.scene import blocks, storage
+from scenetune.scene import blocks, reference, storage
 from scenetune.scene.fields import Settings, setting
+from scenetune.scene.perspective import Perspective
+from scenetune.scene.scan import Scan
 from scenetune.scene.zones import Zone
 
 Side = Annotated[int, Field(ge=1, le=16384)]
@@ -20,18 +22,30 @@ class Scene(Settings):
     reference_size: tuple[Side, Side] | None = setting(
         "Reference size", "The width and height of the frames that the scene was made on.", None, unit="pixels"
     )
-    scan: blocks.Scan = setting("Detectors", "What is searched for.", blocks.Scan())
+    scan: Scan = setting("Detectors", "What is searched for.", Scan())
+    box: blocks.BoxShape = setting("Box shape", "Fits the detector's box to this camera's view.", blocks.BoxShape())
+    perspective: Perspective | None = setting("Perspective", "The expected height at each place.", None)
     thresholds: blocks.Thresholds = setting("Thresholds", "Which windows are kept.", blocks.Thresholds())
     scaling: blocks.Scaling = setting("Metric scaling", "Weights by place and size.", blocks.Scaling())
+    motion: blocks.Motion = setting("Motion evidence", "Weights by change from the empty site.", blocks.Motion())
     grouping: blocks.Grouping = setting("Body grouping", "The canonical branch.", blocks.Grouping())
     fusion: blocks.Fusion = setting("Fusion", "The branch that pairs bodies with parts.", blocks.Fusion())
     sanity: blocks.Sanity = setting("Polygon checks", "Whether polygons apply.", blocks.Sanity())
+    size_check: blocks.SizeCheck = setting("Size check", "Weakens boxes of an unlikely size.", blocks.SizeCheck())
     merge: blocks.Merge = setting("Merge", "Joins the two branches.", blocks.Merge())
     streaks: blocks.Streaks = setting("Streaks", "Follows boxes over time.", blocks.Streaks())
     final: blocks.Final = setting("Final grouping", "Removes doubles.", blocks.Final())
     mean_shift: blocks.MeanShift = setting("Mean shift", "Shared by every grouping.", blocks.MeanShift())
     output: blocks.Output = setting("Output", "Which boxes are reported.", blocks.Output())
     zones: tuple[Zone, ...] = setting("Polygons", "The polygons of the sanity checks.", ())
+    reference_picture: str | None = setting("Reference picture", "The empty site, as a small JPEG in base64.", None)
+
+    @field_validator("reference_picture")
+    @classmethod
+    def _is_picture(cls, text: str | None) -> str | None:
+        if text is not None:
+            reference.decode(text)
+        return text
 
     @classmethod
     def load(cls, path: StrPath) -> Self:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, get_args
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, field_validator
 
 from scenetune.scene.fields import Settings, setting, switch
 
@@ -11,8 +11,14 @@ MAX_VERTICES = 1000
 Check = Literal["canonical", "fusion", "final"]
 CHECKS: tuple[Check, ...] = get_args(Check)
 
-# Six decimals are 0.004 pixels at 4K, and keep the file readable.
-Coordinate = Annotated[float, Field(ge=-10, le=11), AfterValidator(lambda value: round(value, 6))]
+
+def _as_fraction(value: float) -> float:
+    if not -10 <= value <= 11:
+        raise ValueError("coordinates are fractions of the frame, from -10 to 11")
+    return round(value, 6)  # 0.004 pixels at 4K, and the file stays readable
+
+
+Coordinate = Annotated[float, AfterValidator(_as_fraction)]
 Outline = tuple[tuple[Coordinate, Coordinate], ...]
 
 
@@ -28,6 +34,12 @@ def outline_fault(points: Outline) -> str | None:
     if polygon.convex_hull.area < 1e-10:
         return "the outline encloses nothing"
     return None if polygon.is_valid else "the outline crosses itself"
+
+
+def checked_outline(points: Outline) -> Outline:
+    if fault := outline_fault(points):
+        raise ValueError(fault)
+    return points
 
 
 class Zone(Settings):
@@ -58,9 +70,7 @@ class Zone(Settings):
     @field_validator("points")
     @classmethod
     def _is_polygon(cls, points: Outline) -> Outline:
-        if fault := outline_fault(points):
-            raise ValueError(fault)
-        return points
+        return checked_outline(points)
 
     @field_validator("checks")
     @classmethod

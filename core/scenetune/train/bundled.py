@@ -21,7 +21,8 @@ from scenetune.train.examples import coarsened, hardest_examples, window_example
 from scenetune.train.svm import fit_svm
 
 # Each positive is a crop with a person of this size at its centre.
-PERSON_WH = (96 * 0.38, 96)
+PERSON_WH = (96 * 0.36, 96)
+RISE = 2.5  # crop pixels; labels on real footage put the person this far above the crop's centre
 
 NOTE = (
     "Trained on the 2,416 training crops of the INRIA Person data set (Dalal and Triggs) and 808 background pictures "
@@ -42,16 +43,14 @@ class Recipe:
     rounds: int = 4  # the first takes random negatives, the others hard ones
     copies: int = 3  # of each positive; all but the first are moved, resized and coarsened a little
     coarsest: float = 2.5  # cameras that need an upscale show people this much less sharply than photographs
-    close_ups: bool = True
-    hog: Hog = Hog()
 
     def describe(self, bias: float = 0.0) -> Description:
         width, height = (side * self.zoom for side in PERSON_WH)
-        left, top = (self.window_wh[0] - width) / 2, (self.window_wh[1] - height * self.share) / 2
+        left, top = (self.window_wh[0] - width) / 2, (self.window_wh[1] - height * self.share) / 2 - RISE * self.zoom
         return Description(
             name=self.name,
             note=NOTE,
-            hog=self.hog,
+            hog=Hog(),
             window_wh=self.window_wh,
             object_box=(left, top, left + width, top + height * self.share),
             whole_box=(left, top, left + width, top + height),
@@ -65,7 +64,11 @@ class Recipe:
         return (*(centre - half).tolist(), *(centre + half).tolist())
 
 
-RECIPES = (Recipe("person", (64, 128), zoom=1, share=1), Recipe("upper-body", (96, 88), zoom=2, share=1 / 3))
+RECIPES = (
+    Recipe("person", (64, 128), zoom=1, share=1, coarsest=4),
+    # The paper's 96x88 window does as well, but costs twice the time and needs people half as large again.
+    Recipe("upper-body", (64, 64), zoom=4 / 3, share=1 / 3),
+)
 
 
 def train(recipe: Recipe, crops: list[Image], backgrounds: list[Image]) -> Model:
@@ -76,7 +79,7 @@ def train(recipe: Recipe, crops: list[Image], backgrounds: list[Image]) -> Model
     negatives = positives[:0]
     for number in range(recipe.rounds):
         found = map_threaded(partial(_negatives, recipe, model, number), list(enumerate(backgrounds)))
-        if number and recipe.close_ups:
+        if number:
             found += map_threaded(partial(_close_ups, recipe, model, number), list(enumerate(crops))[number % 2 :: 2])
         # Negatives far beyond the margin no longer matter.
         still_hard = negatives[negatives @ model.weights.ravel() + model.description.bias > -1.2]

@@ -9,7 +9,7 @@ from scenetune.arrays import Floats, Image
 from scenetune.detect.geometry import Box
 from scenetune.detect.model import Description, Model
 from scenetune.detect.pyramid import Level, planes_of
-from scenetune.detect.scan import level_features, score_map
+from scenetune.detect.scan import plan
 
 
 def window_example(description: Description, image: Image, window: Box) -> Floats:
@@ -34,9 +34,9 @@ def hardest_examples(
     planes = planes_of(image, model.description.hog.colour)
     rows, columns, _ = model.weights.shape
     found = []
-    for level in levels:
-        features = level_features(planes, model, level)
-        scores = score_map(features, model, level)
+    for task in plan([model], levels):
+        features = task.features(planes)
+        scores = task.scores(features, task.patches[0])
         scores = scores + random.random(scores.shape, np.float32) * 1e-3
         peaks = np.flatnonzero((scores > min_score) & (scores == cv2.dilate(scores, np.ones((3, 3), np.uint8))))
         for peak in peaks[np.argsort(-scores.flat[peaks])[:count]]:

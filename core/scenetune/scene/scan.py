@@ -1,0 +1,36 @@
+"""The settings of the scan."""
+
+from scenetune.scene.fields import Settings, setting, switch
+from scenetune.scene.perspective import Region
+
+
+class Preprocessing(Settings):
+    """Filters that run on the frame before the detectors."""
+
+    enabled: bool = switch("Whether the frame is filtered.", False)
+    denoise: float = setting("Denoise", "The sigma of a Gaussian blur.", 0.0, within=(0, 5), unit="pixels")
+    contrast: float = setting(
+        "Local contrast", "The clip limit of adaptive histogram equalisation; 0 skips it.", 2.0, within=(0, 10)
+    )
+
+
+class Scan(Settings):
+    """What is searched for, and at which sizes. A change here scans the footage again."""
+
+    body_model: str = setting("Body model", "A bundled name, a model file or an OpenCV HOG file.", "person")
+    part_model: str | None = setting("Part model", "The second detector, for fusion. Empty for none.", "upper-body")
+    upscale: float | None = setting(
+        "Upscale",
+        "Enlarges a frame of the reference size, to find smaller objects. Empty chooses by the frame size.",
+        None,
+        within=(0.05, 16),
+        unit="times",
+    )
+    scale_step: float = setting(
+        "Size step", "The ratio between one searched size and the next.", 1.05, within=(1.01, 2), unit="times"
+    )
+    overhang: int = setting(
+        "Overhang", "How far a window may reach beyond the frame.", 24, within=(0, 128), unit="model pixels"
+    )
+    preprocessing: Preprocessing = setting("Preprocessing", "Filters before the detectors.", Preprocessing())
+    region: Region | None = setting("Region", "Where each size is searched for. Empty for everywhere.", None)
