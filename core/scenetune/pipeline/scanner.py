@@ -25,19 +25,19 @@ FLOOR = -0.8  # leaves some hundreds of windows a frame: cheap to store, and eno
 FLOOR_STEP = 0.2
 
 PAPER_PIXELS = 1600 * 1200
+MAX_UPSCALE = 5.0  # enlarging further shows nothing new
 
 
 def automatic_upscale(size_wh: Size) -> float:
-    """Bring the frame to the paper's 1600x1200, by area. Beyond five times, enlarging shows nothing new."""
-    return min(5.0, math.sqrt(PAPER_PIXELS / max(1, size_wh[0] * size_wh[1])))
+    """Bring the frame to the paper's 1600x1200 by area, or to twice that where it would otherwise hardly grow."""
+    to_paper = math.sqrt(PAPER_PIXELS / max(1, size_wh[0] * size_wh[1]))
+    return min(MAX_UPSCALE, max(to_paper, min(4 / 3, to_paper * math.sqrt(2))))
 
 
 def upscale_for(scene: Scene, size_wh: Size) -> float:
     """A camera's substream is enlarged more than its main stream, so that both find the same objects."""
     reference = scene.reference_size or size_wh
-    if scene.scan.upscale is None:
-        return automatic_upscale(size_wh)
-    return scene.scan.upscale * reference[1] / max(1, size_wh[1])
+    return (scene.scan.upscale or automatic_upscale(reference)) * reference[1] / max(1, size_wh[1])
 
 
 def without_unused_part(scene: Scene) -> Scene:

@@ -1,4 +1,4 @@
-"""Streaking (the paper's algorithm 1): follows boxes from frame to frame and bridges gaps. The only block with state."""
+"""Streaking (the paper's algorithm 1): follows boxes over time and bridges gaps. The only block with state."""
 
 import math
 from dataclasses import dataclass, field

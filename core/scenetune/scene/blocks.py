@@ -37,7 +37,7 @@ class Thresholds(Settings):
 
     enabled: bool = switch("Off keeps every window that the scan stores.")
     body: float = setting("Body threshold", "The raw score that a body window must exceed.", -0.6, within=(-3, 10))
-    part: float = setting("Part threshold", "The raw score that a part window must exceed.", -0.4, within=(-3, 10))
+    part: float = setting("Part threshold", "The raw score that a part window must exceed.", -0.6, within=(-3, 10))
 
 
 class Scaling(Settings):
@@ -101,9 +101,9 @@ class SizeCheck(Settings):
 class Bandwidth(Settings):
     """How far apart boxes may be and still pull together: the sigmas of a Gaussian."""
 
-    x: float = setting("Across", "The sigma of the centre's column.", 0.08, within=(0.01, 2), unit=BOX_HEIGHTS)
-    y: float = setting("Up and down", "The sigma of the centre's row.", 0.16, within=(0.01, 2), unit=BOX_HEIGHTS)
-    scale: float = setting("Size", "The sigma of the size, as a ratio.", 1.2, within=(1.01, 4), unit="times")
+    x: float = setting("Across", "The sigma of the centre's column.", 0.035, within=(0.01, 2), unit=BOX_HEIGHTS)
+    y: float = setting("Up and down", "The sigma of the centre's row.", 0.12, within=(0.01, 2), unit=BOX_HEIGHTS)
+    scale: float = setting("Size", "The sigma of the size, as a ratio.", 1.13, within=(1.01, 4), unit="times")
 
 
 class Grouping(Settings):
@@ -129,7 +129,7 @@ class Fusion(Settings):
         "Fusion window", "Where a part may lie. Empty derives it from the two models.", None
     )
     bandwidth: Bandwidth = setting("Body bandwidth", "How far apart the pairs' bodies may be.", Bandwidth())
-    part_x: float = setting("Part across", "The sigma of the part's column.", 0.06, within=(0.01, 2), unit=BOX_HEIGHTS)
+    part_x: float = setting("Part across", "The sigma of the part's column.", 0.035, within=(0.01, 2), unit=BOX_HEIGHTS)
     part_y: float = setting("Part up and down", "The sigma of the part's row.", 0.1, within=(0.01, 2), unit=BOX_HEIGHTS)
     stand_ins: bool = setting(
         "Parts stand in at the edge", "A confident part stands for a body whose window would leave the frame.", True
@@ -142,9 +142,12 @@ class Fusion(Settings):
 class Merge(Grouping):
     """Joins the boxes of the two branches."""
 
+    bandwidth: Bandwidth = setting(
+        "Bandwidth", "How far apart boxes may be and still join.", Bandwidth(x=0.03, y=0.1, scale=1.12)
+    )
     canonical_gain: float = setting("Body branch weight", "0 uses the fusion branch alone.", 1.0, within=(0, 10))
-    fusion_gain: float = setting("Fusion branch weight", "0 uses the body branch alone.", 0.5, within=(0, 10))
-    stand_in_gain: float = setting("Stand-in weight", "For parts that stand in at the edge.", 0.5, within=(0, 10))
+    fusion_gain: float = setting("Fusion branch weight", "0 uses the body branch alone.", 2.0, within=(0, 10))
+    stand_in_gain: float = setting("Stand-in weight", "For parts that stand in at the edge.", 1.0, within=(0, 10))
 
 
 class Sanity(Settings):
@@ -164,28 +167,28 @@ class Streaks(Settings):
         "colour",
     )
     max_distance: float = setting(
-        "Appearance gate", "The largest distance between descriptors; 2 accepts any.", 0.6, within=(0, 2)
+        "Appearance gate", "The largest distance between descriptors; 2 accepts any.", 0.45, within=(0, 2)
     )
-    gate_x: float = setting("Gate across", "How far a box may be from where it was expected.", 0.3, within=(0, 5))
-    gate_y: float = setting("Gate up and down", "The same, for its top edge.", 0.3, within=(0, 5))
+    gate_x: float = setting("Gate across", "How far a box may be from where it was expected.", 0.22, within=(0, 5))
+    gate_y: float = setting("Gate up and down", "The same, for its top edge.", 0.22, within=(0, 5))
     gate_unit: Literal["box-height", "frame-height"] = setting(
         "Gate unit", "Gates grow with the box, or are a fixed number of pixels.", "box-height"
     )
     gate_scale: float = setting("Size gate", "The largest change of height.", 1.5, within=(1, 10), unit="times")
     history: int = setting("History", "Positions kept to estimate the speed.", 8, within=(1, 64), unit="frames")
-    max_gap: int = setting("Longest gap", "Misses that are bridged by prediction.", 4, within=(0, 250), unit="frames")
+    max_gap: int = setting("Longest gap", "Misses that are bridged by prediction.", 10, within=(0, 250), unit="frames")
     min_sightings: int = setting(
         "Sightings before predicting", "A younger streak gives no box in a gap.", 2, within=(1, 100), unit="frames"
     )
-    gap_decay: float = setting("Fade in a gap", "The strength kept with each miss.", 0.7, within=(0, 1))
+    gap_decay: float = setting("Fade in a gap", "The strength kept with each miss.", 0.85, within=(0, 1))
     score_memory: float = setting(
-        "Steady scores", "The share of a streak's strength that comes from earlier frames.", 0.7, within=(0, 0.99)
+        "Steady scores", "The share of a streak's strength that comes from earlier frames.", 0.8, within=(0, 0.99)
     )
     place_memory: float = setting(
-        "Steady places", "The share of a box's position that comes from the prediction.", 0.4, within=(0, 0.95)
+        "Steady places", "The share of a box's position that comes from the prediction.", 0.3, within=(0, 0.95)
     )
     size_memory: float = setting(
-        "Steady sizes", "The share of a box's size that comes from earlier frames.", 0.7, within=(0, 0.99)
+        "Steady sizes", "The share of a box's size that comes from earlier frames.", 0.85, within=(0, 0.99)
     )
     start_share: float = setting(
         "Trust in a new streak", "The share of its strength that a first sighting keeps.", 0.5, within=(0.01, 1)
@@ -199,13 +202,13 @@ class Final(Grouping):
     """The last grouping."""
 
     bandwidth: Bandwidth = setting(
-        "Bandwidth", "How far apart boxes may be and still join.", Bandwidth(x=0.04, y=0.08, scale=1.1)
+        "Bandwidth", "How far apart boxes may be and still join.", Bandwidth(x=0.025, y=0.08, scale=1.1)
     )
     overlap_penalty: float = setting(
-        "Weaken covered boxes", "The share of its strength that a box loses inside a stronger one.", 0.95, within=(0, 1)
+        "Weaken covered boxes", "The share of its strength that a box loses inside a stronger one.", 0.9, within=(0, 1)
     )
     overlap_from: float = setting(
-        "Free overlap", "Two boxes may share this much of the smaller one at no cost.", 0.3, within=(0, 0.99)
+        "Free overlap", "Two boxes may share this much of the smaller one at no cost.", 0.45, within=(0, 0.99)
     )
 
 
@@ -226,5 +229,5 @@ class Output(Settings):
 
     min_score: float = setting("Minimum score", "Boxes below this are not reported.", 0.5, within=(0, 1))
     half_strength: float = setting(
-        "Strength that scores 0.5", "A box scores strength / (strength + this).", 3.0, within=(0.001, 1000)
+        "Strength that scores 0.5", "A box scores strength / (strength + this).", 2.0, within=(0.001, 1000)
     )
