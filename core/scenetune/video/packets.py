@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import av
 import numpy as np
@@ -125,7 +126,7 @@ class PacketReader:
 
     def _take(self, packet: "av.Packet[VideoStream]") -> None:
         if packet.is_discard:  # the decoder would swallow its frame, and frames are counted
-            packet = av.Packet(bytes(packet))
+            packet = cast("av.Packet[VideoStream]", av.Packet(bytes(packet)))
         packet.pts, packet.dts = self._next, None  # so that each decoded frame names its packet
         if self._next not in self._recent:
             self._recent[self._next] = packet
@@ -154,7 +155,7 @@ class PacketReader:
         self._container.seek(int(place), stream=self.stream, unsupported_byte_offset=by_byte)
         self._packets = _demux(self._container, self.stream)
         for _, packet in zip(range(_RECENT_PACKETS), self._packets, strict=False):
-            same_place = np.flatnonzero(table.offsets == packet.pos) if packet.pos is not None else ()
+            same_place = np.flatnonzero(table.offsets == packet.pos)
             if len(same_place) == 1 and table.sizes[same_place[0]] == packet.size:
                 self._next = int(same_place[0])
                 if self._next > number:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from scenetune.arrays import Floats, Image, Ints
@@ -70,7 +71,7 @@ def _read_index(path: Path, _fingerprint: str) -> _Index:
         table = PacketTable.read(container, stream)
         keys, first_decoded, first_frame = _first_picture(path, table)
         times, fps = _times(table, stream, container.format.name)
-        stated_seconds = _stated_seconds(stream, container.format.name)
+        stated_seconds = _stated_seconds(container, stream)
         display = Display.of(first_frame, stream, _display_matrix(path))
     checked_size(display.size_wh, path)
 
@@ -137,12 +138,13 @@ def _times(table: PacketTable, stream: VideoStream, format_name: str) -> tuple[F
     return np.concatenate([[0], np.where(usable, steps, 1 / fps).cumsum()]), fps
 
 
-def _stated_seconds(stream: VideoStream, format_name: str) -> float:
+def _stated_seconds(container: InputContainer, stream: VideoStream) -> float:
     """The length that the header promises, or 0."""
+    format_name = container.format.name
     if format_name == "avi" and stream.time_base:
         return float(stream.frames * stream.time_base)
     if format_name.startswith("mov") and stream.time_base:
         return float((stream.duration or 0) * stream.time_base)
-    if format_name.startswith("matroska") and len(stream.container.streams) == 1:
-        return (stream.container.duration or 0) / av.time_base - float(stream.start_time or 0) / 1000
+    if format_name.startswith("matroska") and len(container.streams) == 1:
+        return (container.duration or 0) / av.time_base - float(stream.start_time or 0) / 1000
     return 0.0

@@ -1,0 +1,1 @@
+"""Work on whole clips: stored windows, runs and their evaluation."""

@@ -1,0 +1,40 @@
+"""The truth about a clip, whatever file it came from."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scenetune.arrays import Ints, Mask
+from scenetune.detections import Detections
+
+MAX_FRAMES = 100_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    boxes: Detections  # in the order of their frames; ids are tracks
+    ignored: Mask  # for each box: finding it is neither right nor wrong
+    frames: Ints  # the labelled frames, rising. One with no box is empty; one not listed is unlabelled
+
+    @classmethod
+    def of(cls, boxes: Detections, ignored: ArrayLike = False, frames: ArrayLike | None = None) -> Self:
+        """From boxes and frames in any order. Unless `frames` is given, those that have a box are labelled."""
+        order = np.argsort(boxes.frames, kind="stable")
+        flags = np.broadcast_to(np.asarray(ignored, bool), len(boxes))
+        return cls(
+            boxes[order], flags[order], np.unique(np.asarray(boxes.frames if frames is None else frames, np.int32))
+        )
+
+    def is_labelled(self, frame: int) -> bool:
+        row = int(np.searchsorted(self.frames, np.int32(frame)))
+        return row < len(self.frames) and bool(self.frames[row] == frame)
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Labels)
+            and self.boxes == other.boxes
+            and np.array_equal(self.ignored, other.ignored)
+            and np.array_equal(self.frames, other.frames)
+        )

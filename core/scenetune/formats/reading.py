@@ -1,0 +1,39 @@
+"""Choosing a reader by a file's ending."""
+
+from pathlib import Path
+
+from scenetune.detections import Detections
+from scenetune.errors import ScenetuneError
+from scenetune.files import StrPath
+from scenetune.formats import caviar, jsonl, mot
+from scenetune.formats.label_file import LabelFile, is_label_file
+from scenetune.formats.labels import Labels
+
+
+def read_labels(path: StrPath) -> Labels:
+    """CAVIAR XML, a MOTChallenge gt.txt, or a sequence folder that has one."""
+    file = Path(path)
+    if file.is_dir():
+        file = file / "gt" / "gt.txt"
+    ending = file.suffix.lower()
+    if is_label_file(file):
+        return LabelFile.load(file).to_labels()
+    if ending == ".xml":
+        return caviar.read_labels(file)
+    if ending in mot.ENDINGS:
+        return mot.read_labels(file)
+    raise ScenetuneError(
+        f"Cannot tell the format of the labels {path} from its ending. Use MOTChallenge (.txt) or CAVIAR (.xml)."
+    )
+
+
+def read_results(path: StrPath) -> Detections:
+    """MOTChallenge text or our JSON Lines, in the order of the frames."""
+    ending = Path(path).suffix.lower()
+    if ending == ".jsonl":
+        return jsonl.read_results(path)
+    if ending in mot.ENDINGS:
+        return mot.read_results(path)
+    raise ScenetuneError(
+        f"Cannot tell the format of the results {path} from its ending. Use MOTChallenge (.txt) or JSON Lines (.jsonl)."
+    )
