@@ -1,0 +1,55 @@
+"""`scenetune eval`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scenetune.cli.options import FramesOption, frame_range
+from scenetune.errors import ScenetuneError
+
+_TITLES = {
+    "ap50": "AP at IoU 0.5",
+    "ap70": "AP at IoU 0.7",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+    "false_per_frame": "False positives a frame",
+    "log_average_miss_rate": "Log-average miss rate",
+    "true_positives": "True positives",
+    "false_positives": "False positives",
+    "people": "Labelled boxes",
+    "frames": "Labelled frames",
+}
+
+
+def evaluate(
+    result: Annotated[
+        Path, typer.Argument(metavar="RESULT", readable=False, help="Detections: MOTChallenge text or JSON Lines.")
+    ],
+    labels: Annotated[
+        Path, typer.Argument(metavar="LABELS", readable=False, help="MOTChallenge, CAVIAR or workbench labels.")
+    ],
+    frames: FramesOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Score detections against labels."""
+    from scenetune.analysis import evaluation
+    from scenetune.formats import read_labels, read_results
+
+    detections, truth = read_results(result), read_labels(labels)
+    if not len(truth.frames):
+        raise ScenetuneError(f"{labels} has no labelled frame. Mark at least one as complete in the workbench.")
+    length = int(truth.frames[-1]) + 1
+    scored = evaluation.evaluate(detections, truth, frame_range(frames, length, labels))
+    if not scored.frames:
+        raise ScenetuneError(f"--frames {frames} holds no labelled frame of {labels}. Choose another range.")
+    if frames is None and (beyond := int((detections.frames >= length).sum())):
+        typer.echo(f"Warning: {beyond} boxes come after the last labelled frame, and are not counted.", err=True)
+    figures = {name: getattr(scored, name) for name in _TITLES}
+    if as_json:
+        typer.echo(json.dumps(figures))
+        return
+    for name, value in figures.items():
+        typer.echo(f"{_TITLES[name]:<24}{value:>9{'.4f' if isinstance(value, float) else 'd'}}")

@@ -1,0 +1,52 @@
+"""The set of commands, and how each kind of failure ends."""
+
+import sys
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from scenetune.cli.evaluate import evaluate
+from scenetune.cli.run import run
+from scenetune.errors import ScenetuneError
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"Scenetune {version('scenetune')}")
+        raise typer.Exit
+
+
+def build_program(without_command: Callable[[], None]) -> typer.Typer:
+    program = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+    @program.callback(invoke_without_command=True)
+    def scenetune(
+        context: typer.Context,
+        _: Annotated[
+            bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+        ] = False,
+    ) -> None:
+        """Calibrate a fixed camera's object detector to its site. With no command, open the workbench."""
+        if context.invoked_subcommand is None:
+            without_command()
+
+    program.command("run")(run)
+    program.command("eval")(evaluate)
+    return program
+
+
+def run_program(program: typer.Typer) -> None:
+    """A user's mistake ends in one line. Typer ends an interrupt or a closed pipe quietly."""
+    try:
+        program(prog_name="scenetune")
+    except ScenetuneError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(1)
