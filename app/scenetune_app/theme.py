@@ -1,14 +1,17 @@
 """Colours and icons. Overlays use the Okabe-Ito hues, which stay apart under the common colour blindnesses."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import qtawesome
-from PySide6.QtGui import QAction, QColor, QIcon, QPalette
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from scenetune_resources import ROOT
 
 APPLICATION_ICON = ROOT / "icons" / "scenetune.svg"
+_ICON_SIDES = (16, 22, 48)
 
 ORANGE = "#e69f00"
 SKY = "#56b4e9"
@@ -112,7 +115,7 @@ def apply_theme(name: str, window: QWidget) -> None:
         for each in roles:
             palette.setColor(each, QColor(colour))
     for each in (role.Text, role.WindowText, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, translucent(theme.dim, 150))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(translucent(theme.dim, 150)))
     QApplication.setPalette(palette)
     window.setStyleSheet(_STYLE.format(warning=ORANGE, check=(ROOT / "icons" / "check.svg").as_posix(), **vars(theme)))
     holders: list[QAction | QAbstractButton] = [*window.findChildren(QAction), *window.findChildren(QAbstractButton)]
@@ -123,9 +126,22 @@ def apply_theme(name: str, window: QWidget) -> None:
 
 def icon(glyph: str, colour: str | None = None) -> QIcon:
     """A Material Design icon, by its name."""
-    made: QIcon = qtawesome.icon(
-        f"mdi6.{glyph}", color=colour or _current.text, color_disabled=translucent(_current.dim, 110)
-    )
+    return _drawn_icon(glyph, colour or _current.text, translucent(_current.dim, 110))
+
+
+@cache
+def _drawn_icon(glyph: str, colour: str, disabled_colour: str) -> QIcon:
+    """Plain pixmaps, since qtawesome's own icons run Python on each paint."""
+    made, character = QIcon(), qtawesome.charmap(f"mdi6.{glyph}")
+    for side in _ICON_SIDES:
+        for mode, ink in ((QIcon.Mode.Normal, colour), (QIcon.Mode.Disabled, disabled_colour)):
+            pixmap = QPixmap(side, side)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as painter:
+                painter.setFont(qtawesome.font("mdi6", side))
+                painter.setPen(QColor(ink))
+                painter.drawText(pixmap.rect(), Qt.AlignmentFlag.AlignCenter, character)
+            made.addPixmap(pixmap, mode)
     return made
 
 
@@ -136,7 +152,6 @@ def set_icon(holder: QAction | QAbstractButton, glyph: str) -> None:
         holder.setIcon(icon(glyph))
 
 
-def translucent(colour: str, alpha: int) -> QColor:
-    faded = QColor(colour)
-    faded.setAlpha(alpha)
-    return faded
+def translucent(colour: str, alpha: int) -> str:
+    """In Qt's notation, which has the alpha first."""
+    return f"#{alpha:02x}{colour[1:]}"

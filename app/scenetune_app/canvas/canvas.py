@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap, QSinglePointEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
@@ -64,10 +64,7 @@ class Canvas(QWidget):
             painter.drawPixmap(0, 0, self._scaled_picture(shot))
             if shot is None:
                 return
-            font = painter.font()
-            font.setPixelSize(11)
-            painter.setFont(font)
-            sketch = Sketch(painter, self.projection, QRectF(self.rect()))
+            sketch = Sketch(painter, self.projection, self)
             if self.tool:
                 self.tool.draw_under(sketch)
             draw_overlays(sketch, self._bench, shot, self._pinned)

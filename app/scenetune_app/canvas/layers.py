@@ -96,8 +96,10 @@ def _weak(sketch: Sketch, preview: Preview, layer: Layer) -> None:
 def _trails(sketch: Sketch, preview: Preview, layer: Layer) -> None:
     trails = preview.trails
     feet = np.column_stack([trails.centres[:, 0], trails.xyxy[:, 3]])
-    for streak in preview.detections.ids[preview.detections.ids != NO_ID]:
-        sketch.path(feet[trails.ids == streak], theme.translucent(layer.colour, 200), layer.width)
+    rows = np.argsort(trails.ids, kind="stable")
+    rows = rows[np.isin(trails.ids[rows], preview.detections.ids) & (trails.ids[rows] != NO_ID)]
+    steps = np.hstack([feet[rows[:-1]], feet[rows[1:]]])[np.diff(trails.ids[rows]) == 0]
+    sketch.segments(steps, layer.colour, layer.width)
 
 
 def _predicted(sketch: Sketch, preview: Preview, layer: Layer) -> None:

@@ -5,14 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QBrush
+from PySide6.QtCore import Qt
 
 from scenetune.analysis.differences import compare
-from scenetune.scene import Scene
+from scenetune.scene import Scene, Zone
 from scenetune_app import theme
-from scenetune_app.canvas.layers import LAYERS
-from scenetune_app.canvas.sketch import Sketch
+from scenetune_app.canvas.layers import LAYERS, rejected_boxes
+from scenetune_app.canvas.sketch import Sketch, corners_of
 from scenetune_app.state.bench import Bench
 from scenetune_app.state.results import Shot
 
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
 
 ZONE_COLOURS = {"exclude": theme.ORANGE, "keep-only": theme.SKY, "raise-threshold": theme.YELLOW}
 REMOVED_COLOUR, ADDED_COLOUR = theme.PURPLE, theme.YELLOW
+_ANCHOR_DEPTHS = {"head": 0.0, "centre": 0.5, "foot": 1.0}
 
 
 def draw_overlays(sketch: Sketch, bench: Bench, shot: Shot, pinned: bool) -> None:
@@ -36,8 +36,10 @@ def draw_overlays(sketch: Sketch, bench: Bench, shot: Shot, pinned: bool) -> Non
             _draw_labels(sketch, bench, shot.frame)
         elif preview and layer.draw:
             layer.draw(sketch, preview, layer)
-    if now.pin and shot.preview and shot.pinned:
+    if now.pin and shot.preview and shot.pinned and now.page != "labels":
         _draw_difference(sketch, shot.pinned, shot.preview, pinned or not now.side_by_side, not pinned)
+    if not pinned and now.page == "polygons" and preview:
+        _draw_anchors(sketch, bench, preview)
     if not pinned:
         _draw_probe(sketch, bench, shot.frame)
 
@@ -52,14 +54,12 @@ def draw_badges(sketch: Sketch, bench: Bench, shot: Shot, pinned: bool) -> None:
     if not results.ready:
         badges.append(("Preparing the detector\N{HORIZONTAL ELLIPSIS}", theme.GREY))
     elif preview is None:
-        badges.append(("Not analysed yet", theme.GREY))
+        badges.append(("No result for this frame" if shot.failed else "Not analysed yet", theme.GREY))
     elif not preview.exact:
         badges.append(("Provisional", theme.GREY))
     if shot.frame in bench.document.labels.complete_frames and now.page == "labels":
         badges.append(("\N{CHECK MARK} Frame complete", theme.WHITE))
-    left = 6.0
-    for text, colour in badges:
-        left += sketch.badge(QPointF(left, 6), text, colour) + 4
+    sketch.badges(badges)
 
 
 def _draw_zones(sketch: Sketch, bench: Bench, scene: Scene) -> None:
@@ -70,17 +70,30 @@ def _draw_zones(sketch: Sketch, bench: Bench, scene: Scene) -> None:
         colour = ZONE_COLOURS.get(zone.kind, theme.ORANGE) if applies else theme.GREY
         if applies and zone.kind != "keep-only":
             sketch.area_of(points, theme.translucent(colour, 55 if editing else 35))
-        sketch.outline(points, colour, 2 if editing else 1.2, dashed=not applies)
+        sketch.outline(points, colour, 2 if editing else 1, dashed=not applies)
         if editing:
             sketch.tag(points[points.sum(axis=1).argmin()], zone.name, colour, below=True, shift=8)
+
+
+def _draw_anchors(sketch: Sketch, bench: Bench, preview: Preview) -> None:
+    """The point of each box that the selected polygon, or a new one, would test."""
+    zones, selected = bench.document.scene.zones, bench.view.now.zone
+    anchor = zones[selected].anchor if selected is not None else Zone.model_fields["anchor"].default
+    if anchor not in _ANCHOR_DEPTHS:
+        return
+    for boxes, colour in ((rejected_boxes(preview), theme.VERMILION), (preview.detections, theme.GREEN)):
+        points = np.column_stack([boxes.centres[:, 0], boxes.xyxy[:, 1] + _ANCHOR_DEPTHS[anchor] * boxes.heights])
+        sketch.dots(points, "black", 9)
+        sketch.dots(points, colour, 6)
 
 
 def _draw_labels(sketch: Sketch, bench: Bench, frame: int) -> None:
     labels = bench.document.labels
     for region in labels.regions_on(frame).values():
         sketch.area_of(
-            np.array(region)[[[0, 1], [2, 1], [2, 3], [0, 3]]],
-            QBrush(theme.translucent(theme.WHITE, 110), Qt.BrushStyle.BDiagPattern),
+            corners_of(region),
+            theme.translucent(theme.WHITE, 110),
+            Qt.BrushStyle.BDiagPattern,
         )
         sketch.boxes(region, theme.GREY, 1)
     for index, box in labels.people_on(frame).items():
@@ -107,10 +120,10 @@ def _draw_probe(sketch: Sketch, bench: Bench, frame: int) -> None:
         return
     if answer and answer.frame == frame and answer.explanation and answer.explanation.xyxy:
         box = np.array(answer.explanation.xyxy) + np.array([-4, -4, 4, 4]) / sketch.projection.scale
-        corners = box[np.array([[0, 1], [2, 1], [2, 3], [0, 3]])]
+        corners = corners_of(box)
         arm = (box[2] - box[0]) / 4
         inward = np.sign(corners.mean(axis=0) - corners) * arm
         for axis in np.eye(2):
             sketch.segments(np.hstack([corners, corners + inward * axis]), theme.WHITE, 2)
     if probe.frame == frame:
-        sketch.ellipse(np.array(probe.point), np.full(2, 4 / sketch.projection.scale), theme.WHITE, 1.5)
+        sketch.ellipses(np.array(probe.point), np.full(2, 4 / sketch.projection.scale), theme.WHITE, 1.5)

@@ -1,111 +1,137 @@
-"""Drawing over the picture: places are in frame pixels, while widths and text keep their size on screen."""
+"""Drawing over the picture: places are in frame pixels, while widths and text keep their size on screen.
+
+An edit must be on screen within a frame, so pens and the plates of text are made once and kept.
+"""
+
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QPolygonF
+from pyqtgraph.functions import arrayToQPath
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QFont, QFontMetrics, QImage, QPainter, QPen, QPolygonF
+from PySide6.QtWidgets import QWidget
 
 from scenetune.arrays import Floats
 from scenetune_app.canvas.viewport import Projection
-from scenetune_app.theme import WHITE
+from scenetune_app.theme import WHITE, translucent
 
-Colour = QColor | str
-
-_SHADOW = QColor(0, 0, 0, 130)
-_PLATE = QColor(12, 13, 16, 225)
+_SHADOW = translucent("#000000", 130)
+_PLATE = translucent("#0c0d10", 225)
+_TEXT_PIXELS = 11
 _LONGEST_TAG = 220
+_NO_PEN, _NO_BRUSH = QPen(Qt.PenStyle.NoPen), QBrush()
+_SMOOTH = QPainter.RenderHint.Antialiasing
 
 
-def pen(colour: Colour, width: float = 1.0, dashed: bool = False) -> QPen:
+@lru_cache(256)
+def pen(colour: str, width: float = 1.0, dash: int = 0) -> QPen:
+    """`dash` is the length of a dash in pixels, or 0 for a solid line. The pen is shared, so leave it as it is."""
     made = QPen(QColor(colour), width, c=Qt.PenCapStyle.FlatCap, j=Qt.PenJoinStyle.MiterJoin)
-    if dashed:
-        made.setDashPattern([5 / width, 4 / width])
+    if dash:
+        made.setDashPattern([dash / (width or 1), 0.8 * dash / (width or 1)])
     return made
+
+
+@lru_cache(512)
+def _plate(text: str, colour: str, padding: int, ratio: float) -> QImage:
+    font = QFont()
+    font.setPixelSize(_TEXT_PIXELS)
+    metrics = QFontMetrics(font)
+    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, _LONGEST_TAG)
+    area = QRectF(0, 0, metrics.horizontalAdvance(text) + 6 + 2 * padding, metrics.height() + 1 + padding)
+    image = QImage((area.size() * ratio).toSize(), QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(ratio)
+    image.fill(QColor(_PLATE))
+    with QPainter(image) as painter:
+        painter.setFont(font)
+        painter.setPen(pen(colour))
+        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
+    return image
 
 
 def polygon_of(points: Floats) -> QPolygonF:
     return QPolygonF([QPointF(x, y) for x, y in points.tolist()])
 
 
+def corners_of(xyxy: ArrayLike) -> Floats:
+    return np.asarray(xyxy, np.float64).take([[0, 1], [2, 1], [2, 3], [0, 3]])
+
+
 class Sketch:
-    def __init__(self, painter: QPainter, projection: Projection, area: QRectF) -> None:
-        self.painter, self.projection, self.area = painter, projection, area
+    def __init__(self, painter: QPainter, projection: Projection, widget: QWidget) -> None:
+        self.painter, self.projection = painter, projection
+        self._ratio, self._right, self._bottom = widget.devicePixelRatioF(), widget.width(), widget.height()
 
-    def rectangle(self, xyxy: ArrayLike) -> QRectF:
-        left, top, right, bottom = self.projection.to_screen(xyxy).tolist()
-        return QRectF(left, top, right - left, bottom - top)
+    def rectangles(self, xyxy: ArrayLike, whole_pixels: bool = False) -> list[QRectF]:
+        corners = self.projection.to_screen(xyxy).reshape(-1, 4)
+        rows = (corners.round() if whole_pixels else corners).tolist()
+        return [QRectF(left, top, right - left, bottom - top) for left, top, right, bottom in rows]
 
-    def boxes(self, xyxy: ArrayLike, colour: Colour, width: int = 2, dashed: bool = False) -> None:
+    def boxes(self, xyxy: ArrayLike, colour: str, width: int = 2, dashed: bool = False) -> None:
         """Wide lines get a dark edge, so that they show on any background."""
-        corners = self.projection.to_screen(xyxy).reshape(-1, 4).round()
-        rectangles = [QRectF(left, top, right - left, bottom - top) for left, top, right, bottom in corners.tolist()]
-        if not rectangles:
-            return
-        if width > 1 and not dashed:
-            self._use(pen(_SHADOW, width + 2), smooth=False)
-            self.painter.drawRects(rectangles)
-        self._use(pen(colour, width, dashed), smooth=False)
-        self.painter.drawRects(rectangles)
+        if rectangles := self.rectangles(xyxy, whole_pixels=True):
+            edge = [pen(_SHADOW, width + 2)] if width > 1 and not dashed else []
+            for line in (*edge, pen(colour, width, 5 * dashed)):
+                self._use(line, smooth=False)
+                self.painter.drawRects(rectangles)
 
-    def segments(self, ends: ArrayLike, colour: Colour, width: float = 1.0, dashed: bool = False) -> None:
-        """One line for each x1, y1, x2, y2."""
-        if lines := [QLineF(*line) for line in self.projection.to_screen(ends).reshape(-1, 4).tolist()]:
-            self._use(pen(colour, width, dashed))
-            self.painter.drawLines(lines)
+    def segments(self, ends: ArrayLike, colour: str, width: float = 1.0, dashed: bool = False) -> None:
+        """One line for each x1, y1, x2, y2. Qt draws hairlines side by side far faster than one wide line."""
+        if len(points := self.projection.to_screen(ends).reshape(-1, 2)):
+            lines = arrayToQPath(points[:, 0], points[:, 1], connect="pairs", finiteCheck=False)
+            self._use(pen(colour, 0, round(5 * dashed * self._ratio)))
+            count = round(width * self._ratio)
+            for step in ((index - (count - 1) / 2) / self._ratio for index in range(count)):
+                for x, y in {(step, step), (step, -step)}:
+                    self.painter.translate(x, y)
+                    self.painter.drawPath(lines)
+                    self.painter.translate(-x, -y)
 
-    def path(self, points: Floats, colour: Colour, width: float = 2.0, dashed: bool = False) -> None:
+    def path(self, points: Floats, colour: str, width: float = 2.0, dashed: bool = False) -> None:
         self.segments(np.hstack([points[:-1], points[1:]]), colour, width, dashed)
 
-    def outline(self, points: Floats, colour: Colour, width: float = 2.0, dashed: bool = False) -> None:
+    def outline(self, points: Floats, colour: str, width: float = 2.0, dashed: bool = False) -> None:
         self.path(np.vstack([points, points[:1]]), colour, width, dashed)
 
-    def area_of(self, points: Floats, fill: QBrush | QColor) -> None:
-        self._use(QPen(Qt.PenStyle.NoPen), fill, smooth=False)
+    def area_of(self, points: Floats, colour: str, pattern: Qt.BrushStyle = Qt.BrushStyle.SolidPattern) -> None:
+        self._use(_NO_PEN, QBrush(QColor(colour), pattern), smooth=False)
         self.painter.drawPolygon(polygon_of(self.projection.to_screen(points)))
 
-    def dots(self, points: Floats, colour: Colour, size: float = 2.0) -> None:
+    def dots(self, points: Floats, colour: str, size: float = 2.0) -> None:
         self._use(pen(colour, size), smooth=False)
-        self.painter.drawPoints(polygon_of(self.projection.to_screen(points)))
+        self.painter.drawPointsNp(*np.ascontiguousarray(self.projection.to_screen(points).T))
 
-    def ellipse(self, centre: Floats, radii: Floats, colour: Colour, width: float = 1.0, dashed: bool = False) -> None:
-        self._use(pen(colour, width, dashed))
-        self.painter.drawEllipse(self.rectangle(np.concatenate([centre - radii, centre + radii])))
+    def ellipses(self, centres: Floats, radii: Floats, colour: str, width: float = 1.0) -> None:
+        self._use(pen(colour, width))
+        for rectangle in self.rectangles(np.hstack([centres - radii, centres + radii])):
+            self.painter.drawEllipse(rectangle)
 
-    def handle(self, point: ArrayLike, colour: Colour, active: bool = False) -> None:
-        radius = 6.0 if active else 4.5
-        self._use(pen(WHITE if active else _PLATE, 1.5), QColor(colour))
+    def handle(self, point: ArrayLike, colour: str, active: bool = False) -> None:
+        radius = 6.5 if active else 5.0
+        self._use(pen(WHITE if active else _PLATE), QBrush(QColor(colour)))
         self.painter.drawEllipse(QPointF(*self.projection.to_screen(point).tolist()), radius, radius)
 
-    def tag(self, point: ArrayLike, text: str, colour: Colour, below: bool = False, shift: float = 0.0) -> None:
+    def tag(self, point: ArrayLike, text: str, colour: str, below: bool = False, shift: float = 0.0) -> None:
         """Text on a dark plate that stands on `point`, or hangs from it; it stays in sight while the point is near."""
         x, y = self.projection.to_screen(point).tolist()
-        if not self.area.adjusted(-60, -60, 20, 60).contains(x, y):
-            return
-        text = self.painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, _LONGEST_TAG)
-        plate = self._plate(text)
-        plate.moveTo(
-            round(max(0.0, min(x + shift - 1, self.area.right() - plate.width()))),
-            round(max(0.0, min(y + 2 if below else y - plate.height() - 2, self.area.bottom() - plate.height()))),
-        )
-        self._write(plate, text, colour)
+        if -60 < x < self._right + 20 and -60 < y < self._bottom + 60:
+            plate = _plate(text, colour, 0, self._ratio)
+            width, height = plate.width() / self._ratio, plate.height() / self._ratio
+            left = max(0.0, min(x + shift - 1, self._right - width))
+            top = max(0.0, min(y + 2 if below else y - height - 2, self._bottom - height))
+            self.painter.drawImage(round(left), round(top), plate)
 
-    def badge(self, corner: QPointF, text: str, colour: Colour) -> float:
-        """Text on a plate at a fixed place on screen. Returns the plate's width."""
-        plate = self._plate(text).adjusted(0, 0, 8, 5)
-        plate.moveTo(corner)
-        self._write(plate, text, colour)
-        return plate.width()
+    def badges(self, texts: list[tuple[str, str]], at_bottom: bool = False) -> None:
+        """A row of texts with their colours, in a left corner of the screen."""
+        left = 6.0
+        for text, colour in texts:
+            plate = _plate(text, colour, 5, self._ratio)
+            top = self._bottom - 6 - plate.height() / self._ratio if at_bottom else 6
+            self.painter.drawImage(round(left), round(top), plate)
+            left += plate.width() / self._ratio + 4
 
-    def _plate(self, text: str) -> QRectF:
-        metrics = self.painter.fontMetrics()
-        return QRectF(0, 0, metrics.horizontalAdvance(text) + 6, metrics.height() + 1)
-
-    def _write(self, plate: QRectF, text: str, colour: Colour) -> None:
-        self.painter.fillRect(plate, _PLATE)
-        self._use(pen(colour))
-        self.painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
-
-    def _use(self, line: QPen, fill: QBrush | QColor | None = None, smooth: bool = True) -> None:
-        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, smooth)
+    def _use(self, line: QPen, fill: QBrush = _NO_BRUSH, smooth: bool = True) -> None:
+        self.painter.setRenderHint(_SMOOTH, smooth)
         self.painter.setPen(line)
-        self.painter.setBrush(Qt.BrushStyle.NoBrush if fill is None else fill)
+        self.painter.setBrush(fill)

@@ -16,6 +16,7 @@ from scenetune_app.canvas.viewport import Viewport
 from scenetune_app.state import zone_edits
 from scenetune_app.state.bench import Bench
 
+_ROOM_FOR_POLYGONS = 0.05  # of the frame, on each side
 _TOOL_OF_PAGE: dict[str, type[Tool]] = {
     "polygons": PolygonEditing,
     "scaling": ScalingTool,
@@ -30,6 +31,7 @@ class Stage(QWidget):
     def __init__(self, bench: Bench) -> None:
         super().__init__()
         self._bench = bench
+        self._has_room = False
         self._viewport = Viewport(self)
         self.pinned_canvas = Canvas(bench, self._viewport, pinned=True)
         self.canvas = Canvas(bench, self._viewport)
@@ -44,9 +46,11 @@ class Stage(QWidget):
         self._follow_view()
 
     def fit(self) -> None:
-        """While polygons are edited, this includes their corners beyond the frame."""
-        outlines = zone_edits.outlines(self._bench) if self._bench.view.now.page == "polygons" else []
-        self._viewport.fit(np.vstack([(0, 0), self._bench.size_wh, *outlines]))
+        """The polygons page leaves room around the frame, where feet can be, and shows every corner."""
+        self._has_room = self._bench.view.now.page == "polygons"
+        room = _ROOM_FOR_POLYGONS * self._has_room
+        outlines = zone_edits.outlines(self._bench) if self._has_room else []
+        self._viewport.fit(np.vstack([np.outer([-room, 1 + room], self._bench.size_wh), *outlines]))
 
     def zoom(self, factor: float) -> None:
         self._viewport.zoom(factor, QPointF(self.canvas.rect().center()), self.canvas.size())
@@ -54,6 +58,8 @@ class Stage(QWidget):
     def _follow_view(self) -> None:
         now = self._bench.view.now
         self.pinned_canvas.setVisible(now.pin is not None and now.side_by_side)
+        if self._viewport.is_fitted and self._has_room != (now.page == "polygons"):
+            self.fit()
         tool = PolygonDrawing if now.drawing == "polygon" else _TOOL_OF_PAGE.get(now.page, Tool)
         if type(self.canvas.tool) is not tool:
             self.canvas.take(tool(self._bench))

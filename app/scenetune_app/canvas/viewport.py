@@ -43,6 +43,10 @@ class Viewport(QObject):
         self._centre, self._scale = self._bounds.mean(axis=0), None
         self.changed.emit()
 
+    @property
+    def is_fitted(self) -> bool:
+        return self._scale is None
+
     def projection(self, size: QSize) -> Projection:
         scale = self._scale or self._fitted_scale(size)
         x, y = np.array([size.width(), size.height()]) / 2 - self._centre * scale

@@ -56,6 +56,10 @@ class Coordinator(QObject):
     def busy(self) -> bool:
         return self._quiet.isActive() or any(worker.busy for worker in (*self._clip_workers, self._starter))
 
+    @property
+    def summarising(self) -> bool:
+        return self._summariser.busy
+
     def start(self) -> None:
         self._starter.submit(load_kernels(), self._kernels_loaded)
 
@@ -132,7 +136,11 @@ class Coordinator(QObject):
 
     def _shot_arrived(self, shot: Shot) -> None:
         playback, results = self._bench.playback, self._results
-        unscanned = self._engine is not None and (shot.preview is None or (self._choices.pin and not shot.pinned))
+        unscanned = (
+            self._engine is not None
+            and not shot.failed
+            and (shot.preview is None or (self._choices.pin and not shot.pinned))
+        )
         if unscanned and shot.frame == playback.frame and (results.analysing or not playback.playing):
             if not self._scanner.busy and self._scanning == self._scenes and not self._scan_is_broken:
                 self._scan()
@@ -165,6 +173,8 @@ class Coordinator(QObject):
         if scanned.frame is None:
             results.layout, results.weight_pictures = scanned.layout, scanned.weight_pictures
             results.survey_changed.emit()
+            if results.preview and results.preview.trace.windows.layout != scanned.layout:
+                self._show()
             self._summarise()
             return
         if 0 <= self._bench.playback.frame - scanned.frame <= _NEAR_FRAMES:
@@ -234,8 +244,14 @@ def _shots(
         return
     known = (summary.results, summary.pinned) if summary else (None, None)
     for settle in (False, True):
-        previews = [engine.preview(frame, scene, known[slot], bool(slot), settle) for slot, scene in enumerate(scenes)]
-        yield Shot(frame, picture, *previews)
+        try:
+            previews = [
+                engine.preview(frame, scene, known[slot], bool(slot), settle) for slot, scene in enumerate(scenes)
+            ]
+        except Exception:
+            yield Shot(frame, picture, failed=True)  # or the last boxes would pass for this scene's
+            raise
+        yield Shot(frame, picture, previews[0], previews[1] if len(previews) > 1 else None)
         if not any(
             preview and not preview.exact and results and results.covers(preview.trace.scene, frame)
             for preview, results in zip(previews, known, strict=False)

@@ -11,7 +11,7 @@ from PySide6.QtGui import QImage
 
 from scenetune.analysis import survey
 from scenetune.analysis.clip_results import ClipResults
-from scenetune.analysis.explain import explain, explain_box
+from scenetune.analysis.explain import Explanation, explain, explain_box
 from scenetune.analysis.preview import WARM_UP_FRAMES, Preview, Previewer
 from scenetune.analysis.store import WindowStore
 from scenetune.analysis.summary import Summary, summarise
@@ -56,6 +56,7 @@ class Engine:
         self._sources: dict[str, _Source] = {}
         self._results: dict[Scene, ClipResults] = {}
         self._detectors = lru_cache(4)(lambda scan: load_detectors(Scene(scan=scan)))
+        self._likely: dict[object, str] = {}  # from scan settings to a key of `_sources`
 
     def close(self) -> None:
         """Call it once no job is running."""
@@ -68,7 +69,7 @@ class Engine:
         self, frame: int, scene: Scene, results: ClipResults | None, pinned: bool, settle: bool
     ) -> Preview | None:
         try:
-            source = self._source(scene)
+            source = self._sources.get(self._likely.get(_scan_settings(scene), "")) or self._source(scene)
         except ScenetuneError:  # the scan reports it, once
             return None
         return source.previewers[pinned].preview(frame, scene, results, settle)
@@ -128,6 +129,7 @@ class Engine:
     @staticmethod
     def answer(preview: Preview, probe: Probe) -> Job[Answer]:
         trace = preview.trace
+        explanation: Explanation | None
         if probe.frame == preview.frame:
             explanation = explain(trace, preview.frame, probe.point)
         else:
@@ -144,6 +146,7 @@ class Engine:
                 store = WindowStore(self._video, scanner)
                 source = _Source(scanner, store, (Previewer(store, self._image_of), Previewer(store, self._image_of)))
             self._sources = dict([*self._sources.items(), (scanner.key, source)][-_KEPT:])
+            self._likely[_scan_settings(scene)] = scanner.key
         return source
 
     def _thread_video(self) -> Video:
@@ -155,6 +158,11 @@ class Engine:
 
     def _image_of(self, frame: int) -> Image:
         return self._thread_video()[frame].image
+
+
+def _scan_settings(scene: Scene) -> object:
+    """Enough to guess a scene's store, which spares most edits the making of a scanner. The scan job makes sure."""
+    return scene.scan, scene.reference_size, scene.thresholds
 
 
 def _next_to_scan(stored: Mask, visited: Mask, playhead: int, whole_clip: bool) -> int | None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyqtgraph
 from PySide6.QtCore import QRectF, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsRectItem, QVBoxLayout, QWidget
 
 from scenetune.scene import FusionWindow
@@ -60,7 +61,7 @@ class FusionEditor(QWidget):
 
         self.scales = Plot("Part scale over body scale", None, 86)
         self._histogram = self.scales.add(pyqtgraph.PlotCurveItem(pen=PART_COLOUR), cached=True)
-        fill = theme.translucent(ALLOWED_COLOUR, 45)
+        fill = QColor(theme.translucent(ALLOWED_COLOUR, 45))
         self.scale_range: Any = self.scales.add(
             pyqtgraph.LinearRegionItem(
                 brush=fill, hoverBrush=fill, pen=line, hoverPen=hovered, bounds=self._scale_bounds
@@ -106,7 +107,7 @@ class FusionEditor(QWidget):
         # The ratios are powers of the scale step, so each one that occurs is a point of the curve.
         ratios, which = np.unique(found.offsets[:, 2].round(2), return_inverse=True)
         totals = np.bincount(which, found.weights)
-        self._histogram.setData(ratios, totals / totals.max(), fillLevel=0, brush=theme.translucent(PART_COLOUR, 90))
+        self._histogram.setData(ratios, totals / totals.max(), fillLevel=0, brush=QColor(PART_COLOUR).darker())
 
     def _rectangle(self, colour: str, style: Qt.PenStyle) -> QGraphicsRectItem:
         item = QGraphicsRectItem()

@@ -21,7 +21,7 @@ _FARTHEST_PIXEL = 200_000
 
 class PolygonsPage(Page):
     key, title, glyph = "polygons", "Polygons", "vector-polygon"
-    purpose = "Outline the places where nobody can be, or the only places that matter."
+    purpose = "Outline where nobody can be, or the only places that matter. A polygon tests the dot on each box."
     blocks = ("sanity", "zones")
 
     def __init__(self, bench: Bench) -> None:

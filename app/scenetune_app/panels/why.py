@@ -35,7 +35,7 @@ class WhyPanel(Panel):
         self.verdict = label(role="heading", wrap=True)
         self.remedy = label(wrap=True)
         self.apply = button("Apply", "auto-fix", "Make this change. Undo takes it back.", self._apply)
-        self._remedy_box = column(self.remedy, row(self.apply, None))
+        self._remedy_box = column(label("To change that", "unit"), self.remedy, row(self.apply, None), spacing=3)
         self._step_box = column(rule())
         self.steps: list[_StepRow] = []
         self.lay_out(

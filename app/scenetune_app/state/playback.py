@@ -30,6 +30,7 @@ class Playback(QObject):
     def load(self, frame_count: int, fps: float) -> None:
         self.frame, self.frame_count, self.fps, self.loop = 0, frame_count, fps, None
         self.pause()
+        self.changed.emit()
 
     @property
     def jump(self) -> int:
@@ -59,9 +60,10 @@ class Playback(QObject):
         self.changed.emit()
 
     def pause(self) -> None:
-        self.playing = False
-        self._timer.stop()
-        self.changed.emit()
+        if self.playing:
+            self.playing = False
+            self._timer.stop()
+            self.changed.emit()
 
     def set_speed(self, speed: float) -> None:
         self.speed = speed

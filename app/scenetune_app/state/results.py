@@ -15,7 +15,6 @@ from scenetune.scene import Scene
 
 if TYPE_CHECKING:  # these import Numba, which the window does not wait for
     from scenetune.analysis.explain import Explanation
-
     from scenetune.analysis.preview import Preview
     from scenetune.analysis.summary import Summary
     from scenetune.analysis.survey import PartOffsets, RowProfile
@@ -38,6 +37,7 @@ class Shot:
     picture: QImage
     preview: Preview | None = None
     pinned: Preview | None = None
+    failed: bool = False
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ def draw_lanes(painter: QPainter, lanes: list[Lane], axis: TimeAxis, height: int
             _draw_series(painter, series, edges, area.bottom() - heights * (area.height() - 2) / top, area.bottom())
         if lane.limit:
             y = round(area.bottom() - lane.limit * (area.height() - 2) / top)
-            painter.setPen(pen(colours.text, 1, dashed=True))
+            painter.setPen(pen(colours.text, 1, dash=5))
             painter.drawLine(QLineF(area.left(), y, area.right(), y))
         painter.setPen(QColor(colours.dim))
         painter.drawText(QRectF(10, area.top(), GUTTER, area.height()), _LEFT, lane.title)
@@ -95,7 +95,7 @@ def draw_live(painter: QPainter, bench: Bench, lanes: list[Lane], axis: TimeAxis
     _draw_strip(painter, axis, bench.results.scanned, colours.accent, RULER - 4)
     if playback.loop:
         left, right = axis.x(playback.loop.start), axis.x(playback.loop.stop)
-        painter.fillRect(QRectF(left, 0, right - left, height), theme.translucent(colours.accent, 50))
+        painter.fillRect(QRectF(left, 0, right - left, height), QColor(theme.translucent(colours.accent, 50)))
         painter.setPen(pen(colours.accent))
         painter.drawLines([QLineF(x, 0, x, height) for x in (left, right)])
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from pydantic.fields import FieldInfo
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QToolButton, QVBoxLayout, QWidget
 
 from scenetune.scene import Scene
@@ -51,7 +52,6 @@ class Form(QWidget):
             field = model.model_fields[name]
             layout.addWidget(self._build(name, field, field.get_default(call_default_factory=True)))
         document.scene_changed.connect(self.refresh)
-        self.refresh()
 
     @property
     def editors(self) -> dict[str, Editor]:
@@ -60,12 +60,15 @@ class Form(QWidget):
     def reset_button(self, path: str) -> QToolButton:
         return (self._rows | self._block_resets)[path].reset
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
     def point_at(self, prefix: str | None) -> None:
         self._prefix = prefix
         self.refresh()
 
     def refresh(self) -> None:
-        if self._prefix is None:
+        if self._prefix is None or not self.isVisible():
             return
         try:
             holder = self._document.scene.get(self._prefix[:-1]) if self._prefix else self._document.scene

@@ -4,6 +4,7 @@ from typing import Any
 
 import pyqtgraph
 from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsItem, QVBoxLayout, QWidget
 
 from scenetune_app import theme
@@ -48,7 +49,9 @@ class Plot(QWidget):
         return self.add(pyqtgraph.PlotCurveItem(pen=pyqtgraph.mkPen(colour, width=width, style=style), antialias=True))
 
     def scatter(self, colour: str, alpha: int, size: int = 3) -> Any:
-        return self.add(pyqtgraph.ScatterPlotItem(pen=None, brush=theme.translucent(colour, alpha), size=size), True)
+        return self.add(
+            pyqtgraph.ScatterPlotItem(pen=None, brush=QColor(theme.translucent(colour, alpha)), size=size), True
+        )
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:

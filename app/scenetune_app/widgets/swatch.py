@@ -16,11 +16,8 @@ def swatch(colour: str, width: int = 2, dashed: bool = False) -> QIcon:
     pixmap = QPixmap(_SIDE * _SHARPNESS, _SIDE * _SHARPNESS)
     pixmap.setDevicePixelRatio(_SHARPNESS)
     pixmap.fill(QColor("#15171a"))
-    line = pen(colour, width)
-    if dashed:
-        line.setDashPattern([3 / width, 2 / width])
     with QPainter(pixmap) as painter:
-        painter.setPen(line)
+        painter.setPen(pen(colour, width, 3 * dashed))
         painter.drawRect(QRect(3, 3, _SIDE - 6, _SIDE - 6))
     return QIcon(pixmap)
 

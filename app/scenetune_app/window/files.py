@@ -18,7 +18,7 @@ from scenetune_app.state.bench import Bench
 from scenetune_app.state.preferences import Paths, Preferences
 from scenetune_app.state.recovery import Draft
 from scenetune_app.state.saved_file import SavedFile
-from scenetune_app.window import dialogs
+from scenetune_app.widgets import dialogs
 from scenetune_resources import ROOT
 
 Kind = Literal["scene", "labels"]

@@ -3,9 +3,17 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtCore import QByteArray, QEvent, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabWidget, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QDockWidget,
+    QMainWindow,
+    QStackedWidget,
+    QTabWidget,
+    QToolButton,
+    QWidget,
+)
 
 from scenetune.formats import label_file, mot
 from scenetune.scene import preset_names
@@ -99,7 +107,6 @@ class MainWindow(QMainWindow):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         buttons = [QToolButton() for _ in _QUICK_COMMANDS]
         for button, name in zip(buttons, _QUICK_COMMANDS, strict=True):
-            button.setIconSize(QSize(18, 18))
             button.setDefaultAction(self.commands[name])
             button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._quick_commands = row(
@@ -192,6 +199,18 @@ class MainWindow(QMainWindow):
             self.docks["Why?"].show()
             self.docks["Why?"].raise_()
         self._shown_probe = now.probe
+
+    def event(self, event: QEvent) -> bool:
+        """Space presses a button that was reached with Tab, instead of playing."""
+        is_space = isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Space
+        if (
+            is_space
+            and event.type() == QEvent.Type.ShortcutOverride
+            and isinstance(self.focusWidget(), QAbstractButton)
+        ):
+            event.accept()
+            return True
+        return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Enter or Esc in a field hands the keys back to the picture."""

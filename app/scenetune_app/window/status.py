@@ -14,7 +14,6 @@ def _line(alignment: Qt.AlignmentFlag) -> QElidingLabel:
     line = QElidingLabel()
     line.setTextFormat(Qt.TextFormat.PlainText)
     line.setAlignment(alignment | Qt.AlignmentFlag.AlignVCenter)
-    line.setContentsMargins(8, 0, 8, 0)
     return line
 
 
@@ -22,6 +21,7 @@ class StatusLine(QStatusBar):
     def __init__(self, bench: Bench) -> None:
         super().__init__(sizeGripEnabled=False)
         self._bench = bench
+        self.setContentsMargins(8, 0, 8, 0)
         self._hint = "Open a clip to begin (Ctrl+O), or drop one on this window."
         self.line, self.difference = _line(Qt.AlignmentFlag.AlignLeft), _line(Qt.AlignmentFlag.AlignRight)
         self.addPermanentWidget(self.line, 1)

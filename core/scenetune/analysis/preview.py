@@ -75,7 +75,7 @@ class Previewer:
             if settle or resume >= earliest:
                 own.append(
                     _Start(
-                        resume, scene, state, True, results.detections.in_frames(range(frame - TRAIL_FRAMES, resume))
+                        resume, scene, state, True, results.detections.in_frames(range(resume - TRAIL_FRAMES, resume))
                     )
                 )
         if own:

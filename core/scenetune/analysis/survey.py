@@ -1,6 +1,6 @@
 """Evidence from frames spread over a clip, for setting metric scaling and the fusion window by eye."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -49,7 +49,8 @@ def row_profile(samples: list[Windows], scene: Scene) -> RowProfile:
     kept = [scaling.above_threshold(scene, windows, "body") for windows in samples]
     boxes = Detections.concatenate([each.boxes for each in kept])
     rows, before = boxes.centres[:, 1], boxes.scores
-    after = scaling.scale_weights(scene, layout, replace(kept[0], boxes=boxes), "body").boxes.scores
+    scaled = (scaling.scale_weights(scene, *sample, "body") for sample in zip(samples, kept, strict=True))
+    after = before * np.concatenate([each.factors for each in scaled])
     bands = (rows / layout.size_wh[1] * _BANDS).clip(0, _BANDS - 1).astype(int)
     counts = np.bincount(bands)
     means = [np.bincount(bands, values)[counts > 0] / counts[counts > 0] for values in (rows, before, after)]

@@ -11,7 +11,7 @@ from scenetune.arrays import Floats
 from scenetune.formats.label_file import LabelFile
 from scenetune_app import theme
 from scenetune_app.canvas.picking import pick_box, pick_sides
-from scenetune_app.canvas.sketch import Sketch
+from scenetune_app.canvas.sketch import Sketch, corners_of
 from scenetune_app.canvas.tools.tool import Drag, Keys, Pointer, Tool
 from scenetune_app.state import label_edits
 from scenetune_app.state.label_edits import as_box
@@ -98,7 +98,7 @@ class LabelTool(Tool):
             return
         is_key = target.track is None or labels.tracks[target.track].has_key(frame)
         sketch.boxes(target.xyxy, theme.WHITE, 2, dashed=not is_key)
-        for corner in target.xyxy[np.array([[0, 1], [2, 1], [2, 3], [0, 3]])]:
+        for corner in corners_of(target.xyxy):
             sketch.handle(corner, theme.WHITE)
         if target.track is not None:
             track = labels.tracks[target.track]

@@ -12,7 +12,7 @@ from scenetune.arrays import Floats
 from scenetune.detections import Detections
 from scenetune_app import theme
 from scenetune_app.canvas.picking import pick_box
-from scenetune_app.canvas.sketch import Sketch
+from scenetune_app.canvas.sketch import Sketch, corners_of
 from scenetune_app.canvas.tools.tool import Handle, Pointer, Tool
 from scenetune_app.state.fields import clamped
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from scenetune.pipeline.trace import Trace
 
 _SIGMAS = 2  # the outer ellipse, which carries the handles; one sigma is too small to grab
-_MOST_ELLIPSES = 25
+_MOST_ELLIPSES = 16
 _CURSORS = (Qt.CursorShape.SizeHorCursor, Qt.CursorShape.SizeVerCursor)
 
 
@@ -71,10 +71,9 @@ class BandwidthTool(_ReachTool):
         inputs, groups = self._stage()
         bandwidth = self.bench.document.scene.get(f"{self.bench.view.now.bandwidth}.bandwidth")
         sketch.dots(inputs.centres, theme.YELLOW)
-        for centre, height in zip(groups.centres, groups.heights, strict=True):
-            radii = np.array([bandwidth.x, bandwidth.y]) * height
-            sketch.ellipse(centre, radii, theme.WHITE)
-            sketch.ellipse(centre, radii * _SIGMAS, theme.translucent(theme.WHITE, 120))
+        radii = np.outer(groups.heights, (bandwidth.x, bandwidth.y))
+        sketch.ellipses(groups.centres, radii, theme.WHITE)
+        sketch.ellipses(groups.centres, radii * _SIGMAS, theme.translucent(theme.WHITE, 120))
         self.draw_handles(sketch, theme.WHITE)
 
     def _stage(self) -> tuple[Detections, Detections]:
@@ -101,7 +100,7 @@ class GateTool(_ReachTool):
         expected, streaks = gate[0], self.bench.document.scene.streaks
         reach = gate[1] * (streaks.gate_x, streaks.gate_y)
         box = np.concatenate([expected[:2] - reach, expected[:2] + reach])
-        sketch.painter.fillRect(sketch.rectangle(box), theme.translucent(theme.YELLOW, 45))
+        sketch.area_of(corners_of(box), theme.translucent(theme.YELLOW, 45))
         sketch.boxes(box, theme.YELLOW, 1)
         sketch.boxes(expected, theme.YELLOW, 1, dashed=True)
         sketch.dots(expected[None, :2], theme.YELLOW, 5)

@@ -6,8 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QImage
 
 from scenetune.arrays import Floats
 from scenetune.detections import Detections
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from scenetune.pipeline.windows import Layout
 
 _WEAKER_COLOUR, _STRONGER_COLOUR = theme.BLUE, theme.ORANGE
-_CELLS = 48
+_LEGEND = [("\N{BLACK SQUARE} Weakened", _WEAKER_COLOUR), ("\N{BLACK SQUARE} Strengthened", _STRONGER_COLOUR)]
+_CELLS = 64
 _GAUGE_SPAN = 4.0  # the factor at the right edge of the ramp's gauge, unless the ramp is higher
 _PIXELS_A_UNIT = 100  # of a grid handle's drag
 
@@ -69,9 +70,8 @@ class ScalingTool(Tool):
 
     def draw_under(self, sketch: Sketch) -> None:
         if preview := self.bench.results.preview:
-            sketch.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             image = heat_map(self.bench.document.scene, preview.trace.windows.layout)
-            sketch.painter.drawImage(sketch.rectangle((0, 0, *self.bench.size_wh)), image)
+            sketch.painter.drawImage(sketch.rectangles((0, 0, *self.bench.size_wh))[0], image)
 
     def draw(self, sketch: Sketch) -> None:
         scaling, (width, height) = self.bench.document.scene.scaling, self.bench.size_wh
@@ -89,9 +89,7 @@ class ScalingTool(Tool):
         for xy, value in values if len(values) <= 100 else ():
             sketch.tag(xy, f"\N{MULTIPLICATION SIGN}{max(value, 0):.2f}", colour, below=xy[1] < height, shift=9)
         self.draw_handles(sketch, colour)
-        corner = sketch.area.bottomLeft() + QPointF(6, -26)
-        for text, key in (("Weakened", _WEAKER_COLOUR), ("Strengthened", _STRONGER_COLOUR)):
-            corner += QPointF(sketch.badge(corner, f"\N{BLACK SQUARE} {text}", key) + 4, 0)
+        sketch.badges(_LEGEND, at_bottom=True)
 
     def _ramp_ends(self) -> Floats:
         """The factor on the first row and on the last."""

@@ -12,6 +12,7 @@ SCENE_ENDING = ".scene.json"
 FILTERS = {
     "clip": "Videos and images (*.mp4 *.mkv *.avi *.mov *.mpg *.mpeg *.ts *.webm *.h264 *.jpg *.png);;All files (*)",
     "scene": f"Scenes (*{SCENE_ENDING});;All files (*)",
+    "model": "Models (*.npz *.yml *.yaml *.xml);;All files (*)",
     "labels": f"Labels (*{ENDING} *.txt *.csv *.xml);;All files (*)",
 }
 

@@ -1,0 +1,113 @@
+"""Whole-clip results, previews, differences and surveys, on windows written by hand."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from made_windows import BARE, LAYOUT, window, windows_of
+from scenetune import Detections
+from scenetune.analysis import clip_results, survey
+from scenetune.analysis.clip_results import ClipResults
+from scenetune.analysis.differences import compare
+from scenetune.analysis.preview import Previewer
+from scenetune.analysis.store import WindowStore
+from scenetune.pipeline import run_blocks
+
+FRAMES = 150
+SCENE = BARE.edit({"streaks.enabled": True, "streaks.score_memory": 0.9, "streaks.max_gap": 3})
+
+
+class BlankVideo:
+    fingerprint = "blank"
+
+    def __len__(self):
+        return FRAMES
+
+
+def store_of(windows, stored=range(FRAMES)):
+    store = WindowStore(BlankVideo(), SimpleNamespace(key="made", layout=LAYOUT), persistent=False)
+    store.add(windows.in_frames(stored))
+    return store
+
+
+@pytest.fixture(scope="module")
+def windows():
+    """Two people who walk with uneven scores and are missed now and then, and one who comes and goes."""
+    random = np.random.default_rng(1)
+    walkers = [
+        window(left + 2 * frame, 100, random.uniform(0.5, 2), frame=frame, look=look)
+        for frame in range(FRAMES)
+        for look, left in enumerate((50, 400))
+        if random.random() > 0.1
+    ]
+    visitor = [window(800, 300, frame=frame, look=3) for frame in range(FRAMES) if frame % 20 < 8]
+    return windows_of(walkers + visitor, frames=FRAMES)
+
+
+@pytest.fixture
+def results(windows, monkeypatch):
+    monkeypatch.setattr(clip_results, "BATCH_FRAMES", 64)
+    return list(ClipResults(SCENE).extend(store_of(windows), FRAMES))[-1]
+
+
+def test_results_that_grow_with_the_scan_equal_one_run(windows, results):
+    store = store_of(windows, range(37))
+    partial = list(ClipResults(SCENE).extend(store, 37))[-1]
+    assert list(partial.extend(store, FRAMES)) == []
+    store.add(windows)
+    whole = run_blocks(windows, SCENE)[0]
+    assert list(partial.extend(store, FRAMES))[-1].detections == results.detections == whole.detections
+    assert results.scored(np.array([5, 70, 900])) == whole.final.boxes[np.isin(whole.final.boxes.frames, (5, 70))]
+
+
+def test_a_preview_that_calls_itself_exact_equals_a_run_from_the_first_frame(windows, results):
+    other = SCENE.edit({"thresholds.body": 0.7})
+    truth = {scene: run_blocks(windows, scene)[0].detections for scene in (SCENE, other)}
+    previewer, random, frame, provisional = Previewer(store_of(windows)), np.random.default_rng(2), 0, 0
+    for _ in range(150):
+        frame = int(np.clip(frame + random.choice([0, 1, 1, -1, 9, -50, 45]), 0, FRAMES - 1))
+        scene, settle = other if random.random() < 0.3 else SCENE, random.random() < 0.3
+        preview = previewer.preview(frame, scene, results, settle)
+        assert preview.exact or not (settle and scene is SCENE)
+        if preview.exact:
+            assert preview.detections == truth[scene].on_frame(frame)
+            assert preview.trails == truth[scene].in_frames(range(frame - 39, frame + 1))
+        else:
+            provisional += preview.detections != truth[scene].on_frame(frame)
+    assert provisional > 10
+
+
+def test_streaks_keep_their_ids_through_an_edit(windows, results):
+    previewer = Previewer(store_of(windows))
+    before = previewer.preview(125, SCENE, results, settle=True)
+    after = previewer.preview(125, SCENE.edit({"output.half_strength": 2}), results)
+    assert not after.exact
+    assert after.detections.ids.tolist() == before.detections.ids.tolist()
+    assert before.detections.ids.max() > 5
+
+
+def test_a_preview_uses_only_the_frames_that_are_scanned(windows):
+    previewer = Previewer(store_of(windows, range(98, 101)))
+    assert previewer.preview(101, SCENE, None) is None
+    assert previewer.preview(100, SCENE, None).trace.windows.frames == range(98, 101)
+
+
+def test_a_difference_counts_boxes_and_frames_and_ignores_small_shifts():
+    here, shifted, there = [0, 0, 10, 20], [1, 0, 11, 20], [50, 0, 60, 20]
+    before = Detections([here, there, here, here, there], frames=[0, 0, 1, 1, 2])
+    after = Detections([shifted, here, here], frames=[0, 1, 5])
+    difference = compare(before, after, people=Detections([there], frames=2))
+    assert difference.frames.tolist() == [0, 1, 2, 5]
+    assert difference.describe() == (
+        "Removes 3 boxes on 3 frames, 1 of them on labelled people. "
+        "Adds 1 box on 1 frame, none of them on labelled people."
+    )
+    assert compare(Detections(), after).describe() == "Removes nothing. Adds 3 boxes on 3 frames."
+
+
+def test_the_survey_finds_parts_outside_the_fusion_window_even_with_fusion_off():
+    made = windows_of([window(100, 100, 2)], [window(110, 95, 3, scale=0.8), window(80, 120, 1), window(700, 100)])
+    found = survey.part_offsets([made], BARE)
+    assert found.offsets == pytest.approx(np.array([[0.2, -0.05, 0.8], [-0.4, 0.2, 1]]))
+    assert found.weights == pytest.approx([6, 2])
