@@ -45,6 +45,8 @@ def evaluate(
     scored = evaluation.evaluate(detections, truth, frame_range(frames, length, labels))
     if not scored.frames:
         raise ScenetuneError(f"--frames {frames} holds no labelled frame of {labels}. Choose another range.")
+    if not len(detections):
+        typer.echo(f"Warning: {result} has no boxes.", err=True)
     if frames is None and (beyond := int((detections.frames >= length).sum())):
         typer.echo(f"Warning: {beyond} boxes come after the last labelled frame, and are not counted.", err=True)
     figures = {name: getattr(scored, name) for name in _TITLES}

@@ -21,6 +21,8 @@ def read_labels(path: StrPath) -> Labels:
     for place, node in enumerate(root.iterfind(".//{*}frame"), 1):
         try:
             frames.append(_whole(node.attrib["number"], least=0))
+            if len(node) and node.find("{*}objectlist") is None:
+                raise ValueError("it has no <objectlist>")
             for person in node.iterfind("{*}objectlist/{*}object"):
                 track = _whole(person.get("id", str(NO_ID)), least=NO_ID)
                 rows += [(frames[-1], track, *_centre_and_size(box)) for box in person.iterfind("{*}box")]

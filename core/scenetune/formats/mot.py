@@ -1,6 +1,7 @@
 """MOTChallenge text, whose frames and pixels count from 1."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -30,7 +31,7 @@ _NAMES = {
 
 
 def read_results(path: StrPath) -> Detections:
-    table = read_table(path, "result file")
+    table = read_table(path, "result file", _is_known)
     columns = _columns(table)
     if len(table.values) and "score" not in columns:
         raise ScenetuneError(f"The result file {path} has no scores. Add them as the seventh column.")
@@ -40,10 +41,11 @@ def read_results(path: StrPath) -> Detections:
 
 def read_labels(path: StrPath) -> Labels:
     """Every frame from the first to the last with a row is labelled."""
-    table = read_table(path, "label file")
+    table = read_table(path, "label file", _is_known)
     if not len(table.values):
         raise ScenetuneError(f"The label file {path} has no boxes. Choose a gt.txt with one box a line.")
-    columns = _columns(table)
+    # An unknown title over the flag or the class would have ignored boxes counted as people, unnoticed.
+    columns = _columns(table, {7: ["score"], 9: ["score", "class"], 10: ["score"]}.get(table.values.shape[1], []))
     boxes = _boxes(table, columns)
     classes = columns.get("class", np.full(len(boxes), _PEDESTRIAN))
     if (classes == -1).all():  # the format's mark for "not given"
@@ -59,7 +61,15 @@ def read_labels(path: StrPath) -> Labels:
     return Labels.of(boxes.replace(scores=1.0)[kept], ignored[kept], np.arange(boxes.frames.max() + 1))
 
 
-def _columns(table: Table) -> dict[str, Floats]:
+def _plain(title: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", title.lower())
+
+
+def _is_known(title: str) -> bool:
+    return any(_plain(title) in names.split() for names in _NAMES.values())
+
+
+def _columns(table: Table, also_required: Sequence[str] = ()) -> dict[str, Floats]:
     """By the header's names, or without one in the format's order."""
     count = table.values.shape[1]
     if not len(table.values):
@@ -72,14 +82,12 @@ def _columns(table: Table) -> dict[str, Floats]:
             )
         # The eighth of ten columns is a position in the world.
         return dict(zip(list(_NAMES)[: 8 if count in (8, 9) else 7], table.values.T, strict=False))
-    titles = [re.sub(r"[^a-z0-9]", "", title.lower()) for title in table.header]
+    titles = [_plain(title) for title in table.header]
     columns = {}
     for column, names in _NAMES.items():
         if places := [titles.index(name) for name in names.split() if name in titles]:
             columns[column] = table.values[:, places[0]]
-    required = ["frame", "left", "top", "width", "height"]
-    # With an unknown title where the score or class belongs, ignored labels would be counted unnoticed.
-    required += {7: ["score"], 9: ["score", "class"], 10: ["score"]}.get(count, [])
+    required = ["frame", "left", "top", "width", "height", *also_required]
     if missing := [column for column in required if column not in columns]:
         raise ScenetuneError(
             f"The header of {table.path} has no column {missing[0]!r}. Name the columns frame, id, left, top, width, "

@@ -11,7 +11,7 @@ from scenetune.formats.labels import Labels
 
 
 def read_labels(path: StrPath) -> Labels:
-    """CAVIAR XML, a MOTChallenge gt.txt, or a sequence folder that has one."""
+    """The workbench's own file, CAVIAR XML, a MOTChallenge gt.txt, or a sequence folder that has one."""
     file = Path(path)
     if file.is_dir():
         file = file / "gt" / "gt.txt"
@@ -23,7 +23,8 @@ def read_labels(path: StrPath) -> Labels:
     if ending in mot.ENDINGS:
         return mot.read_labels(file)
     raise ScenetuneError(
-        f"Cannot tell the format of the labels {path} from its ending. Use MOTChallenge (.txt) or CAVIAR (.xml)."
+        f"Cannot tell the format of the labels {path} from its ending. "
+        "Use MOTChallenge (.txt), CAVIAR (.xml) or the workbench's own (.labels.json)."
     )
 
 

@@ -3,8 +3,10 @@
 import csv
 import io
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath, read_bytes
 
 _ROW_OF_NUMBERS = re.compile(r"""[\s"]*[-+]?\d[\d.eE+]*["\s]*([,;\s])["\s]*[-+]?\d""")
+_TITLES_IN_A_HEADER = 3
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?")
 _GROUPED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -22,7 +25,7 @@ class Table:
     path: StrPath
     values: Floats  # (rows, columns)
     lines: Ints  # where each row is in the file, counted from 1
-    header: list[str]  # the line above the numbers, if it has a name for each column
+    header: list[str]  # a title for each column, or none
 
     def refuse(self, wrong: Mask, fault: str) -> None:
         """Stop at the first row with a wrong value, if there is one."""
@@ -41,38 +44,47 @@ def read_text(path: StrPath, kind: str) -> str:
     return data.decode("utf-8-sig", "replace")
 
 
-def read_table(path: StrPath, kind: str) -> Table:
-    """Blank rows, comments, and a title or header above the numbers are passed over."""
+def read_table(path: StrPath, kind: str, is_wanted: Callable[[str], bool]) -> Table:
+    """Blank rows and a title or header are passed over. A column with an unwanted title may hold text."""
     numbered = enumerate(io.StringIO(read_text(path, kind), newline=None), 1)
-    rows = [(number, line.strip()) for number, line in numbered if line.strip(' \t\n,;"\x1a') and line[0] != "#"]
-    first = next((place for place, (_, line) in enumerate(rows) if _ROW_OF_NUMBERS.match(line)), len(rows))
-    above, rows = rows[:first], rows[first:]
-    sample = (rows or above or [(0, "")])[0 if rows else -1][1]
+    lines = [(number, line.strip()) for number, line in numbered if line.strip(' \t\n,;"\x1a')]
+    if not lines:
+        return Table(path, np.empty((0, 0)), np.empty(0, np.int64), [])
+    first = next((place for place, (_, line) in enumerate(lines) if _ROW_OF_NUMBERS.match(line)), len(lines))
+    above, rows = lines[:first], lines[first:]
+    sample = (rows[0] if rows else above[-1])[1]
     delimiter = next((mark for mark in ";\t," if mark in sample.rstrip(";")), " ")
+    header: list[str] = []
     for number, line in above:
-        if sum(bool(_NUMBER.fullmatch(cell)) for cell in _cells(line, delimiter)) > 3:
-            _numbers(path, number, line, delimiter)  # a row with a faulty cell is no title: say which
-    header = _cells(above[-1][1], delimiter) if above else []
+        cells = _cells(line.removeprefix("# "), delimiter)
+        if sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > 3:
+            _numbers(path, number, cells, delimiter)  # a row with a faulty cell is no title: say which
+        if sum(map(is_wanted, cells)) >= _TITLES_IN_A_HEADER:
+            header = cells
     if not rows:
-        if above and (len(above) > 4 or len(header) < 6):
+        if not header:
             raise ScenetuneError(f"The {kind} {path} has no rows of numbers. Choose a file with one box a line.")
-        return Table(path, np.empty((0, len(header))), np.empty(0, np.int64), header)
-    values = _values(path, rows, delimiter)
-    header = header if len(header) >= values.shape[1] else []
-    table = Table(path, values, np.array([number for number, _ in rows]), header[: values.shape[1]])
+        return Table(path, np.empty((0, 0)), np.empty(0, np.int64), header)
+    values = _values(path, rows, delimiter, [is_wanted(title) for title in header])
+    table = Table(path, values, np.array([number for number, _ in rows]), header)
     table.refuse(~np.isfinite(values), "a value is not a finite number. Correct or remove the line")
     return table
 
 
-def _values(path: StrPath, rows: list[tuple[int, str]], delimiter: str) -> Floats:
-    if delimiter == ",":
+def _values(path: StrPath, rows: list[tuple[int, str]], delimiter: str, wanted: list[bool]) -> Floats:
+    if delimiter == "," and not wanted:
         with suppress(ValueError):  # what programs write, at NumPy's speed
             return np.loadtxt([line for _, line in rows], delimiter=",", comments=None, ndmin=2)
-    values = [_numbers(path, number, line, delimiter) for number, line in rows]
-    for (number, _), row in zip(rows, values, strict=True):
-        if len(row) != len(values[0]):
-            fault = f"it has {len(row)} values and line {rows[0][0]} has {len(values[0])}. Complete or remove it"
-            raise line_error(path, number, fault)
+    count = len(wanted) or len(_cells(rows[0][1], delimiter))
+    values = []
+    for number, line in rows:
+        cells = _cells(line, delimiter)
+        if wanted and len(cells) <= count:
+            cells = [cell if use else "0" for cell, use in zip_longest(cells, wanted, fillvalue="")]
+        values.append(_numbers(path, number, cells, delimiter))
+        if len(cells) != count:
+            model = "the header" if wanted else f"line {rows[0][0]}"
+            raise line_error(path, number, f"it has {len(cells)} values and {model} has {count}. Correct or remove it")
     return np.array(values)
 
 
@@ -86,9 +98,9 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return cells
 
 
-def _numbers(path: StrPath, number: int, line: str, delimiter: str) -> list[float]:
+def _numbers(path: StrPath, number: int, cells: list[str], delimiter: str) -> list[float]:
     values = []
-    for cell in _cells(line, delimiter):
+    for cell in cells:
         # Between commas, a comma in a quoted cell could be a decimal mark or group the thousands.
         if delimiter == "," and "," in cell and _GROUPED_THOUSANDS.fullmatch(cell):
             raise line_error(path, number, f"{cell!r} can be read two ways. Save numbers without digit grouping")
