@@ -187,6 +187,7 @@ def test_damage_moves_no_other_frame_and_looks_the_same_after_a_seek(tmp_path, n
     assert numbers[:7] + numbers[30:] == [*range(7), *range(30, 50)]
     if not spared_share:  # decoders do not notice all noise inside a picture
         assert "damaged frames" in video.warnings[0]
+        assert all(frame.image.any() for frame in video)
 
 
 def test_stepping_forward_never_seeks_and_positions_are_independent(tmp_path, monkeypatch):

@@ -21,6 +21,7 @@ from scenetune.video.packets import PacketReader
 
 _MAX_REORDER = 16  # the most that H.264 and H.265 allow
 _WARM_UP_KEYS = 2
+_RUNS_TRIED = 8  # for a picture to stand in for a lost one, before the frame is left black
 
 
 class Picture(NamedTuple):
@@ -130,29 +131,23 @@ def _releasing(held: deque[Picture], rest: Iterator[Picture]) -> Iterator[Pictur
 
 
 class Cursor:
-    """The picture at any position. It keeps two runs, since those before an open group's key need the earlier one."""
+    """The picture at any position. Before an open group's key, or where a run has nothing, an earlier run has it."""
 
     def __init__(self, packets: PacketReader, keys: Ints) -> None:
         self._packets, self._keys = packets, keys
         self._runs: dict[int, Run] = {}
 
     def picture_at(self, position: int) -> tuple[av.VideoFrame | None, bool]:
-        key_number = int(np.searchsorted(self._keys, position, "right")) - 1
-        self._runs = {
-            number: run
-            for number, run in self._runs.items()
-            if key_number - 1 <= number <= key_number and run.position <= position
-        }
-        run = self._run(key_number)
-        if position < run.start and key_number > 0:
-            run = self._run(key_number - 1)
-        try:
-            return run.advance_to(position)
-        except BaseException:
-            self._runs.clear()  # an interrupted generator is finished, and would pass for the end of the file
-            raise
-
-    def _run(self, key_number: int) -> Run:
-        if key_number not in self._runs:
-            self._runs[key_number] = Run(self._packets, self._keys, key_number)
-        return self._runs[key_number]
+        latest = int(np.searchsorted(self._keys, position, "right")) - 1
+        # Set aside until this succeeds: an interrupted run would pass for the end of the file.
+        reusable, self._runs, used = self._runs, {}, {}
+        frame, damaged = None, True
+        for number in range(latest, max(-1, latest - _RUNS_TRIED), -1):
+            run = reusable.get(number)
+            used[number] = run = run if run and run.position <= position else Run(self._packets, self._keys, number)
+            if position >= run.start:
+                frame, damaged = run.advance_to(position)
+                if frame is not None:
+                    break
+        self._runs = used
+        return frame, damaged

@@ -56,7 +56,7 @@ def open_stream(path: Path) -> tuple[InputContainer, VideoStream]:
         if stream.codec_context is not None and not stream.disposition & Disposition.attached_pic:
             return container, stream
     container.close()
-    raise ScenetuneError(f"{path} has no video track that can be decoded. Choose another file, or convert it to H.264.")
+    raise ScenetuneError(f"{path} has no video track that can be decoded. Export the recording again, as H.264.")
 
 
 def _demux(container: InputContainer, stream: VideoStream) -> Iterator["av.Packet[VideoStream]"]:

@@ -21,7 +21,7 @@ FORMATS = {".mp4": ("mp4", "libx264"), ".mkv": ("matroska", "libx264"), ".avi": 
 
 _CLOCK = Fraction(1, 90000)
 # From Okabe and Ito's palette for colour-blind readers, in BGR.
-_FOUND, _PREDICTED, _POLYGON = (233, 180, 86), (66, 228, 240), (0, 94, 213)
+_FOUND, _PREDICTED, _POLYGON = (233, 180, 86), (66, 228, 240), (167, 121, 204)
 
 
 def annotate(image: Image, boxes: Detections, polygons: Sequence[Floats] = ()) -> Image:
