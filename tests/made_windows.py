@@ -17,7 +17,7 @@ LAYOUT = Layout((1000, 500), 1.0, 1.05, -0.8, BODY, PART)
 BARE = Scene().edit(
     {f"{block}.enabled": False for block in ("scaling", "grouping", "fusion", "merge", "streaks", "final")}
     | {"thresholds.body": 0, "thresholds.part": 0, "output.min_score": 0, "output.half_strength": 1}
-    | {"merge.fusion_gain": 1, "merge.stand_in_gain": 1, "fusion.stand_ins": False}
+    | {"merge.fusion_gain": 1, "merge.stand_in_gain": 1, "fusion.stand_ins": False, "final.edge_penalty": 0}
 )
 
 

@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
@@ -23,6 +24,22 @@ def read_bytes(path: StrPath, kind: str) -> bytes:
         raise ScenetuneError(f"Cannot read the {kind} {path}: {error.strerror}. Check the path.") from error
 
 
+def check_writable(path: Path, inputs: Iterable[StrPath]) -> None:
+    """Refuse an output before the work is done, and one that would replace an input at all."""
+    try:
+        if path.exists() and any(path.samefile(file) for file in inputs if Path(file).exists()):
+            raise ScenetuneError(f"The output {path} is also an input, which it would replace. Choose another name.")
+        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+    except OSError as error:
+        raise _cannot_write(path, error) from error
+
+
+def _cannot_write(path: StrPath, error: OSError) -> ScenetuneError:
+    return ScenetuneError(
+        f"Cannot write {path}: {error.strerror or error}. Check that its folder exists, is writable and has room."
+    )
+
+
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only if the block finishes."""
@@ -39,9 +56,7 @@ def replacing(path: StrPath) -> Iterator[Path]:
             shutil.copymode(target, scratch)
         scratch.replace(target)
     except OSError as error:
-        raise ScenetuneError(
-            f"Cannot write {path}: {error.strerror or error}. Check that its folder exists, is writable and has room."
-        ) from error
+        raise _cannot_write(path, error) from error
     finally:
         with suppress(OSError):
             scratch.unlink()

@@ -181,3 +181,31 @@ def test_the_minimum_score_decides_what_is_reported():
     trace = trace_of({"output.min_score": 0.5}, [window(0, 0, 0.9), window(200, 0, 1), window(400, 0, 3)])
     assert trace.detections.scores.tolist() == [0.75, 0.5]
     assert len(trace.final.boxes) == 3
+
+
+def test_a_box_half_out_of_view_is_weakened():
+    trace = trace_of({"final.enabled": True, "final.edge_penalty": 0.75}, [window(-25, 100, 4), window(500, 100, 4)])
+    assert trace.detections.scores == pytest.approx([0.8, 0.5])
+
+
+def test_the_box_shape_corrects_every_box():
+    trace = trace_of({"box": {"width": 0.5, "height": 1.25, "shift_x": 0.25, "shift_y": -0.125}}, [window(100, 100)])
+    assert trace.detections.xyxy.tolist() == [[137.5, 75, 162.5, 200]]
+
+
+# 100 pixels tall with the foot on row 200, and 200 on row 400.
+GROUND = {"plane": {"top": 0, "bottom": 0.5}, "spread": 0.2}
+
+
+def test_windows_weigh_by_their_fit_to_the_perspective():
+    changes = {"scaling.enabled": True, "scaling.theta": 0, "scaling.size_fit": 1, "perspective": GROUND}
+    trace = trace_of(changes, [window(100, 100), window(300, 200, scale=2), window(600, -100, scale=3)])
+    # The third is 300 pixels where 100 are expected: 200 / (0.2 * 200) = 5 sigmas.
+    assert trace.body.factors == pytest.approx([1, 1, (1 + 25 / 3) ** -2], rel=1e-4)
+
+
+def test_the_size_check_is_soft_and_doubt_widens_it():
+    giant, check = [window(600, -100, scale=3)], {"size_check": {"tolerance": 1, "least_share": 0.25}}
+    assert trace_of(check | {"perspective": GROUND}, giant).merged.scores == pytest.approx([0.25], abs=0.001)
+    doubtful = GROUND | {"surest": (0.5, 0.9), "slope_doubt": 1}
+    assert trace_of(check | {"perspective": doubtful}, giant).merged.scores.tolist() == [1]

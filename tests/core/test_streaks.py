@@ -17,6 +17,8 @@ PLAIN = {
         "max_gap": 2,
         "min_sightings": 2,
         "gap_decay": 0.5,
+        "hidden_decay": 0.5,
+        "faint_share": 0,
         "score_memory": 0,
         "place_memory": 0,
         "size_memory": 0,
@@ -79,6 +81,20 @@ def test_memory_steadies_scores_and_sizes():
     boxes = trace_of(changes, [window(100, 100, 4), window(95, 90, 8, scale=1.2, frame=1)], frames=2).streaked.boxes
     assert boxes.scores.tolist() == [4, 5]
     assert boxes.heights == pytest.approx([100, 110])
+
+
+def test_a_streak_fades_slowly_behind_a_nearer_box():
+    walker = [window(100, 100, frame=frame) for frame in (0, 1)]
+    nearer = window(80, 80, 3, scale=2, frame=2, look=1)
+    boxes = trace_of(PLAIN | {"streaks.hidden_decay": 0.75}, [*walker, nearer], frames=4).streaked.boxes
+    assert boxes.scores[boxes.ids == 1].tolist() == [1, 1, 0.75, 0.375]
+
+
+def test_a_faint_box_moves_a_strong_streak_little():
+    bodies = [window(100, 100, 8), window(120, 100, 1, frame=1)]
+    boxes = trace_of(PLAIN | {"streaks.faint_share": 0.5}, bodies, frames=2).streaked.boxes
+    assert boxes.xyxy[:, 0] == pytest.approx([100, 105])
+    assert boxes.scores.tolist() == [8, 4]
 
 
 def test_a_newcomer_starts_low_except_on_the_first_frame():

@@ -74,6 +74,8 @@ def explain_box(trace: Trace, final_row: int) -> Explanation:
     if final.covered_by[final_row] != NONE:
         loss, cover = 1 - final.kept_share[final_row], final.boxes.scores[final.covered_by[final_row]]
         steps.append(Step("Final grouping", f"It lost {loss:.0%} of its strength under a box that scores {cover:.2f}."))
+    if final.edge_share[final_row] < 0.99:
+        steps.append(Step("Final grouping", f"It lost {1 - final.edge_share[final_row]:.0%} at the side of the frame."))
     score = float(final.boxes.scores[final_row])
     kept = bool(final.boxes.scores[final_row] >= np.float32(needed))
     steps.append(Step("Output", f"It scores {score:.3f}, and {needed:.3f} is needed.", kept))
@@ -92,9 +94,12 @@ def _rejected_streak(trace: Trace, row: int) -> Explanation:
 
 
 def _dropped_group(trace: Trace, branch: Branch, row: int) -> Explanation:
-    steps = _group_steps(trace, branch, row)
+    steps = _group_steps(trace, branch, row) + _size_steps(branch, row)
     if branch.rejected_by[row] != NONE:
         return _rejected(trace, branch.boxes, row, int(branch.rejected_by[row]), steps)
+    if branch.size_shares[row] == 0:
+        remedy = Remedy("Correct the perspective, or switch the size check off.", {"size_check.enabled": False})
+        return Explanation("Dropped: its size does not fit its place", _box(branch.boxes, row), tuple(steps), remedy)
     gain = (
         "canonical_gain" if branch is trace.canonical else "fusion_gain" if branch is trace.fusion else "stand_in_gain"
     )
@@ -130,6 +135,8 @@ def _ungrouped(trace: Trace, frame: int, point_xy: tuple[float, float]) -> Expla
         text = (
             f"No window here scores above {layout.floor:.2f}. The smallest object sought is {smallest:.0f} pixels tall."
         )
+        if trace.scene.scan.region:
+            text += " Only the sizes that fit the scan's region are sought."
         reference = trace.scene.reference_size or layout.size_wh
         upscale = round(min(16, 1.5 * layout.upscale * layout.size_wh[1] / reference[1]), 2)
         remedy = Remedy(f"If it is smaller, an upscale of {upscale} may find it.", {"scan.upscale": upscale})
@@ -162,7 +169,8 @@ def _streak_steps(trace: Trace, row: int) -> list[Step]:
     steps = []
     for branch in (trace.canonical, trace.fusion, trace.stand_ins):
         if len(groups := np.flatnonzero(branch.merged_into == source)):
-            steps += _group_steps(trace, branch, _strongest(branch.boxes, groups))
+            group = _strongest(branch.boxes, groups)
+            steps += _group_steps(trace, branch, group) + _size_steps(branch, group)
         elif branch is trace.fusion and trace.scene.fusion.enabled:
             steps.append(Step("Fusion", "No pair of body and part adds to it."))
     if trace.scene.merge.enabled:
@@ -197,9 +205,19 @@ def _group_steps(trace: Trace, branch: Branch, row: int) -> list[Step]:
         steps.append(
             Step("Metric scaling", f"The strongest window's weight is multiplied by {kept.factors[best]:.2f}.")
         )
+    if trace.scene.motion.enabled and trace.scene.reference_picture:
+        steps.append(
+            Step("Motion", f"Its change from the empty site multiplies it by {kept.motion_factors[best]:.2f}.")
+        )
     if is_body:
         return [*steps, Step("Body grouping", f"The group has strength {strength:.2f}.")]
     return [*steps, Step("Fusion", f"The part stands in for a body cut off by the frame, at strength {strength:.2f}.")]
+
+
+def _size_steps(branch: Branch, row: int) -> list[Step]:
+    share = branch.size_shares[row]
+    text = f"Its size does not fit the perspective, which leaves it {share:.0%} of its strength."
+    return [Step("Size check", text, bool(share > 0))] if share < 0.99 else []
 
 
 def _sanity_passed(trace: Trace) -> list[Step]:

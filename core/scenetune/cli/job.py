@@ -12,13 +12,12 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from scenetune.analysis.running import ClipRun
+from scenetune.analysis.staleness import check_video
 from scenetune.cli import outputs
 from scenetune.cli.options import frame_range
 from scenetune.files import StrPath
 from scenetune.scene import Scene
-from scenetune.video import Video, open_video
-
-_SHAPE_TOLERANCE = 0.02
+from scenetune.video import open_video
 
 
 def run_job(
@@ -37,6 +36,8 @@ def run_job(
         outputs.check_output(output, [*video.files, *map(Path, other_inputs)])
         chosen = frame_range(frames, len(video), video.path)
         run = ClipRun(video, scene, device, use_store)
+        if stale := check_video(scene, video, chosen):
+            typer.echo(f"Warning: {stale.message}", err=True)
         boxes = 0
         with (
             _unwinding_on_terminate(),
@@ -47,7 +48,7 @@ def run_job(
             for step in progress.track(steps, len(chosen)):
                 write(step)
                 boxes += len(step.detections)
-    for warning in video.warnings + _shape_warnings(video, scene):
+    for warning in video.warnings:
         typer.echo(f"Warning: {warning}", err=True)
     destination = "standard output" if output == outputs.STANDARD_OUTPUT else output
     stored = f", {len(chosen) - run.scanned} of them from stored windows" if run.scanned < len(chosen) else ""
@@ -57,16 +58,6 @@ def run_job(
         f"Milliseconds a frame: {timings}.",
         err=True,
     )
-
-
-def _shape_warnings(video: Video, scene: Scene) -> list[str]:
-    (width, height), (made_width, made_height) = video.size_wh, scene.reference_size or video.size_wh
-    if abs(width * made_height / (height * made_width) - 1) <= _SHAPE_TOLERANCE:
-        return []
-    return [
-        f"The scene was made on {made_width}x{made_height} frames and {video.path} has another shape, "
-        f"{width}x{height}. Check that it is the same camera's view."
-    ]
 
 
 def _progress_bar(output: str) -> Progress:

@@ -9,7 +9,7 @@ import numpy as np
 
 from scenetune.analysis.running import Step
 from scenetune.errors import ScenetuneError
-from scenetune.files import replacing
+from scenetune.files import check_writable, replacing
 from scenetune.formats import jsonl, mot
 from scenetune.scene import Scene
 from scenetune.video import Video, writer
@@ -32,12 +32,7 @@ def check_output(output: str, inputs: Iterable[Path]) -> None:
     path, endings = Path(output), [*_TEXT_FORMATS, *writer.FORMATS]
     if path.suffix.lower() not in endings:
         raise ScenetuneError(f"Cannot tell what to write to {output}. End its name in {', '.join(endings)}, or use -.")
-    try:
-        is_input = any(path.samefile(file) for file in inputs if file.exists())
-    except OSError:  # it does not exist, or writing it will say what is wrong
-        return
-    if is_input:
-        raise ScenetuneError(f"The output {output} is also an input, which it would replace. Choose another name.")
+    check_writable(path, inputs)
 
 
 @contextmanager

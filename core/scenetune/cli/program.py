@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from scenetune.cli.calibrate import calibrate
 from scenetune.cli.evaluate import evaluate
 from scenetune.cli.run import run
 from scenetune.errors import ScenetuneError
@@ -39,6 +40,7 @@ def build_program(without_command: Callable[[], None]) -> typer.Typer:
             without_command()
 
     program.command("run")(run)
+    program.command("calibrate")(calibrate)
     program.command("eval")(evaluate)
     return program
 

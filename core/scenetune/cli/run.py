@@ -1,15 +1,11 @@
 """`scenetune run`."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from scenetune.cli.options import SOURCE_HELP, FramesOption, SceneOption
+from scenetune.cli.options import SOURCE_HELP, FramesOption, ModelOption, SceneOption, chosen_scene
 from scenetune.errors import ScenetuneError
-
-if TYPE_CHECKING:
-    from scenetune.scene import Scene
 
 
 def run(
@@ -27,9 +23,7 @@ def run(
     preset: Annotated[
         str | None, typer.Option("--preset", metavar="P", help="A bundled scene: default, classic or paper.")
     ] = None,
-    model: Annotated[
-        str | None, typer.Option("--model", metavar="M", help="The body model: a bundled name or a file.")
-    ] = None,
+    model: ModelOption = None,
     frames: FramesOption = None,
     min_score: Annotated[
         float | None,
@@ -48,22 +42,5 @@ def run(
     if len(sources) > 1:
         raise ScenetuneError(f"run takes one source, and was given {len(sources)}. Run it once for each.")
     set_threads(threads)
-    chosen = _chosen_scene(scene, preset, model, min_score)
+    chosen = chosen_scene(scene, preset, model, min_score)
     run_job(sources[0], output, chosen, frames, device=device, use_store=not no_cache, scene_file=scene)
-
-
-def _chosen_scene(file: Path | None, preset: str | None, model: str | None, min_score: float | None) -> "Scene":
-    from scenetune.scene import Scene
-
-    if file is not None and preset is not None:
-        raise ScenetuneError("--scene and --preset both choose the scene. Give one of them.")
-    scene = Scene.preset("default" if preset is None else preset) if file is None else Scene.load(file)
-    if model is not None:
-        scene = scene.edit({"scan.body_model": model})
-        if file is None and model != "person":  # the bundled part model belongs to the bundled body
-            scene = scene.edit({"scan.part_model": None})
-    if min_score is not None:
-        if not 0 <= min_score <= 1:
-            raise ScenetuneError(f"--min-score is {min_score:g}. Scores run from 0 to 1; choose a value among them.")
-        scene = scene.edit({"output.min_score": min_score})
-    return scene

@@ -15,7 +15,7 @@ from scenetune.pipeline.appearance import full_histograms
 from scenetune.pipeline.final import finish
 from scenetune.pipeline.grouping import Grouper
 from scenetune.pipeline.merge import merge
-from scenetune.pipeline.sanity import rejections
+from scenetune.pipeline.sanity import rejections, size_shares
 from scenetune.pipeline.streaks import StreakState, follow
 from scenetune.pipeline.trace import BLOCKS, Groups, Streaked, Trace
 from scenetune.pipeline.windows import Windows
@@ -45,8 +45,8 @@ def run_blocks(
     with timing("threshold"):
         body, part = scaling.above_threshold(scene, windows, "body"), scaling.above_threshold(scene, windows, "part")
     with timing("scaling"):
-        body = scaling.scale_weights(scene, layout, body, "body")
-        part = scaling.scale_weights(scene, layout, part, "part")
+        body = scaling.scale_weights(scene, windows, body, "body")
+        part = scaling.scale_weights(scene, windows, part, "part")
     with timing("grouping"):
         canonical = grouper.apply(body.boxes, scene.grouping)
     with timing("fusion"):
@@ -58,8 +58,9 @@ def run_blocks(
             rejections(scene, layout.size_wh, groups[0].boxes, "canonical"),
             *(rejections(scene, layout.size_wh, each.boxes, "fusion") for each in groups[1:]),
         ]
+        shares = [size_shares(scene, layout.size_wh, each.boxes) for each in groups]
     with timing("merge"):
-        merged, branches = merge(scene, groups, rejected, grouper)
+        merged, branches = merge(scene, groups, rejected, shares, grouper)
     with timing("streaks"):
         if scene.streaks.enabled and scene.streaks.descriptor == "colour-256":
             if image_of is None:
@@ -69,7 +70,7 @@ def run_blocks(
     with timing("sanity"):
         streaked = Streaked(boxes, source, expected_xyxy, rejections(scene, layout.size_wh, boxes, "final"))
     with timing("final"):
-        final = finish(scene, boxes, streaked.rejected_by, grouper)
+        final = finish(scene, layout.size_wh, boxes, streaked.rejected_by, grouper)
         reported = final.boxes[final.boxes.scores >= np.float32(scene.output.min_score)]
     trace = Trace(
         scene,

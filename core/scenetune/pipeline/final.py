@@ -2,27 +2,36 @@
 
 import numpy as np
 
-from scenetune.arrays import Array, Ints
+from scenetune.arrays import Array, Floats, Ints, Size
 from scenetune.detections import Detections
 from scenetune.jit import kernel
 from scenetune.pipeline.grouping import Grouper
 from scenetune.pipeline.trace import NONE, Final, to_scores
 from scenetune.scene import Scene
 
+CONTEXT = 1.8  # box widths that a detector looks at
 
-def finish(scene: Scene, boxes: Detections, rejected_by: Ints, grouper: Grouper) -> Final:
+
+def finish(scene: Scene, size_wh: Size, boxes: Detections, rejected_by: Ints, grouper: Grouper) -> Final:
     groups = grouper.apply(boxes.replace(scores=boxes.scores * (rejected_by == NONE)), scene.final)
     grouped, settings = groups.boxes, scene.final
     covered_by, kept_share = np.full(len(grouped), NONE), np.ones(len(grouped), np.float32)
     if settings.enabled and settings.overlap_penalty:
         # With a grouping on, each frame's boxes come strongest first.
         _weaken(grouped.xyxy, grouped.frames, settings.overlap_from, settings.overlap_penalty, covered_by, kept_share)
-    scores = to_scores(grouped.scores * kept_share, scene)
+    edge_share = _edge_shares(grouped, size_wh, settings.edge_penalty if settings.enabled else 0)
+    scores = to_scores(grouped.scores * kept_share * edge_share, scene)
     order = np.lexsort((-scores, grouped.frames))
     place = np.full(len(order) + 1, NONE)  # the spare last entry maps NONE to itself
     place[order] = np.arange(len(order))
     scored = Detections(grouped.xyxy, scores, grouped.frames, grouped.ids, grouped.predicted)
-    return Final(scored[order], place[groups.group_of], place[covered_by[order]], kept_share[order])
+    return Final(scored[order], place[groups.group_of], place[covered_by[order]], kept_share[order], edge_share[order])
+
+
+def _edge_shares(boxes: Detections, size_wh: Size, penalty: float) -> Floats:
+    """At the frame's sides the detector sees repeated pixels, and a streak may be predicted out of view."""
+    x, reach = boxes.centres[:, 0], boxes.widths * CONTEXT / 2
+    return np.asarray((1 - penalty) ** (1 - np.minimum(x, size_wh[0] - x) / reach).clip(0, 2))
 
 
 @kernel

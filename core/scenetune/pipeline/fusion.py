@@ -9,7 +9,7 @@ from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError
 from scenetune.jit import kernel, subroutine
 from scenetune.pipeline.grouping import Grouper, Partners
-from scenetune.pipeline.scaling import geometry_of
+from scenetune.pipeline.scaling import geometry_of, shaped_geometry
 from scenetune.pipeline.trace import NONE, Groups, Pairs, Weighted
 from scenetune.pipeline.windows import Layout, Windows
 from scenetune.scene import FusionWindow, Scene
@@ -123,7 +123,7 @@ def fuse(scene: Scene, windows: Windows, body: Weighted, part: Weighted, grouper
 def stand_in(scene: Scene, windows: Windows, part: Weighted, grouper: Grouper) -> Groups:
     """Whole boxes for confident parts whose body leaves the frame, where the body detector cannot see it."""
     confident = np.flatnonzero((windows.part.scores[part.rows] > scene.fusion.stand_in_score) & scene.fusion.stand_ins)
-    geometry = geometry_of(windows.layout, "part")
+    geometry = shaped_geometry(scene, windows.layout, "part")
     wholes = geometry.place(geometry.whole_box, windows.part.xyxy[part.rows[confident]])
     cut_off = ((wholes[:, :2] < 0) | (wholes[:, 2:] > windows.layout.size_wh)).any(axis=1)
     groups = grouper.group(part.boxes[confident[cut_off]].replace(xyxy=wholes[cut_off]), scene.fusion.bandwidth)

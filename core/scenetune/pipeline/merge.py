@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scenetune.arrays import Ints
+from scenetune.arrays import Floats, Ints
 from scenetune.detections import Detections
 from scenetune.pipeline.grouping import Grouper
 from scenetune.pipeline.trace import NONE, Branch, Groups
@@ -12,17 +12,21 @@ from scenetune.scene import Scene
 
 
 def merge(
-    scene: Scene, branches: Sequence[Groups], rejections: Sequence[Ints], grouper: Grouper
+    scene: Scene,
+    branches: Sequence[Groups],
+    rejections: Sequence[Ints],
+    size_shares: Sequence[Floats],
+    grouper: Grouper,
 ) -> tuple[Detections, list[Branch]]:
     """`branches` are the canonical groups, the fused groups and the stand-ins."""
     gains = (scene.merge.canonical_gain, scene.merge.fusion_gain, scene.merge.stand_in_gain)
     candidates = Detections.concatenate(
         [
             branch.boxes.replace(
-                scores=branch.boxes.scores * (gain * (rejected_by == NONE)),
+                scores=branch.boxes.scores * shares * (gain * (rejected_by == NONE)),
                 descriptors=branch.boxes.descriptors.astype(np.float32, copy=False),
             )
-            for branch, rejected_by, gain in zip(branches, rejections, gains, strict=True)
+            for branch, rejected_by, shares, gain in zip(branches, rejections, size_shares, gains, strict=True)
         ]
     )
     order = np.argsort(candidates.frames, stable=True)
@@ -31,6 +35,6 @@ def merge(
     merged_into[order] = merged.group_of
     by_branch = np.split(merged_into, np.cumsum([len(branch.boxes) for branch in branches[:-1]]))
     return merged.boxes, [
-        Branch(branch.boxes, branch.group_of, rejected_by, rows)
-        for branch, rejected_by, rows in zip(branches, rejections, by_branch, strict=True)
+        Branch(branch.boxes, branch.group_of, shares, rejected_by, rows)
+        for branch, shares, rejected_by, rows in zip(branches, size_shares, rejections, by_branch, strict=True)
     ]

@@ -7,12 +7,16 @@ frame's windows depend on that frame alone.
 import cv2
 import numpy as np
 
-from scenetune.arrays import Array, Floats, Image
+from scenetune.arrays import Array, Floats, Image, Ints, Size
 from scenetune.detect.geometry import Geometry
+from scenetune.detections import Detections
+from scenetune.pipeline.appearance import LENGTH
+from scenetune.scene.blocks import Motion
 from scenetune.scene.reference import resized
 
 LEAST_DIFFERENCE = 10.0  # grey levels that count for nothing
 NOISE_MARGIN = 4.0  # times the median difference, if that is more
+CORE = np.array([0.18, 0.03, 0.82, 0.97])  # of a box: left, top, right, bottom
 
 
 def foreground(image: Image, reference: Image) -> Floats:
@@ -29,33 +33,27 @@ def foreground(image: Image, reference: Image) -> Floats:
     return np.asarray(cv2.LUT(strongest, (np.arange(256, dtype=np.float32) / least - 1).clip(0, 1).astype(np.float32)))
 
 
-# Parts of an object's box, in fractions of it: left, top, right, bottom.
-PLACES = np.array(
-    [
-        [0.25, 0.03, 0.75, 0.33],
-        [0.15, 0.33, 0.85, 0.66],
-        [0.15, 0.66, 0.85, 0.97],
-        [0.2, -0.2, 0.8, -0.04],
-        [0.1, 1.04, 0.9, 1.2],
-        [-0.4, 0.1, 0.0, 0.9],
-        [1.0, 0.1, 1.4, 0.9],
-        [0.25, 0.0, 0.75, 0.15],
-    ],
-    np.float32,
-)
-
-
-def measure(changed: Floats, size_wh: tuple[int, int], xyxy: Floats) -> Array:
-    """The mean foreground in each of PLACES, as uint8."""
-    sums = cv2.integral(changed, sdepth=cv2.CV_64F)
-    corners = np.tile(xyxy[:, None, :2], 2) + np.tile(xyxy[:, None, 2:] - xyxy[:, None, :2], 2) * PLACES
-    limits = np.tile(changed.shape[::-1], 2)
-    left, top, right, bottom = np.rint(corners * limits / np.tile(size_wh, 2)).clip(0, limits).astype(int).T
+def changed_shares(changed: Floats, size_wh: Size, xyxy: Floats) -> Floats:
+    """The mean foreground in the middle of each trimmed box, where the object is whatever its outline."""
+    sums, limits = cv2.integral(changed, sdepth=cv2.CV_64F), np.tile(changed.shape[::-1], 2)
+    cores = np.tile(xyxy[:, :2], 2) + np.tile(xyxy[:, 2:] - xyxy[:, :2], 2) * CORE
+    left, top, right, bottom = np.rint(cores * limits / np.tile(size_wh, 2)).clip(0, limits).astype(int).T
     inside = sums[bottom, right] - sums[bottom, left] - sums[top, right] + sums[top, left]
-    return np.rint(255 * inside / ((right - left) * (bottom - top)).clip(1)).T.astype(np.uint8)
+    return np.asarray(inside / ((right - left) * (bottom - top)).clip(1))
 
 
-def with_evidence(
-    descriptors: Array, changed: Floats, size_wh: tuple[int, int], geometry: Geometry, xyxy: Floats
-) -> Array:
-    return np.hstack([descriptors, measure(changed, size_wh, geometry.objects(xyxy))])
+def with_evidence(descriptors: Array, changed: Floats, size_wh: Size, geometry: Geometry, xyxy: Floats) -> Array:
+    """The windows' stored descriptors, with the changed share as one more byte."""
+    shares = changed_shares(changed, size_wh, geometry.objects(xyxy))
+    return np.column_stack([descriptors[:, :LENGTH], np.rint(255 * shares).astype(np.uint8)])
+
+
+def stored_shares(raw: Detections, rows: Ints) -> Floats | None:
+    """None if the windows were scanned without a reference picture."""
+    return raw.descriptors[rows, LENGTH] / np.float32(255) if raw.descriptors.shape[1] > LENGTH else None
+
+
+def motion_factors(settings: Motion, shares: Floats, weights: Floats) -> Floats:
+    """`weights` are the raw scores above the threshold."""
+    stillness = (1 - shares / settings.enough).clip(0)
+    return np.asarray(1 - stillness * np.minimum(1 - settings.unchanged_share, settings.most_loss / weights))

@@ -1,4 +1,4 @@
-"""The polygon checks."""
+"""The sanity checks: polygons, and size against the perspective."""
 
 from typing import Any
 
@@ -7,10 +7,20 @@ import shapely
 
 from scenetune.arrays import Floats, Ints, Mask, Size
 from scenetune.detections import Detections
+from scenetune.pipeline.scaling import size_misfits
 from scenetune.pipeline.trace import NONE, to_scores
 from scenetune.scene import Check, Scene, Zone
 
 EDGE = 0.004  # of the frame
+
+
+def size_shares(scene: Scene, size_wh: Size, boxes: Detections) -> Floats:
+    """The share of its strength that each box keeps for its size."""
+    check = scene.size_check
+    if not (check.enabled and scene.perspective):
+        return np.ones(len(boxes), np.float32)
+    excess = (abs(size_misfits(scene.perspective, size_wh, boxes.xyxy)) - check.tolerance).clip(0)
+    return np.asarray(check.least_share + (1 - check.least_share) * np.exp(-excess * excess / 2))
 
 
 def rejections(scene: Scene, size_wh: Size, boxes: Detections, check: Check) -> Ints:

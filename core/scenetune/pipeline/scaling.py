@@ -5,13 +5,15 @@ from typing import Literal
 
 import numpy as np
 
-from scenetune.arrays import Floats
+from scenetune.arrays import Floats, Size
 from scenetune.detect.geometry import Geometry
 from scenetune.detections import Detections
 from scenetune.pipeline.appearance import compared_columns
+from scenetune.pipeline.motion import motion_factors, stored_shares
 from scenetune.pipeline.trace import Weighted
 from scenetune.pipeline.windows import Layout, Windows
 from scenetune.scene import Scene
+from scenetune.scene.perspective import Perspective
 
 Role = Literal["body", "part"]
 
@@ -24,30 +26,59 @@ def geometry_of(layout: Layout, role: Role) -> Geometry:
     return layout.part if role == "part" and layout.part else layout.body
 
 
+def shaped_geometry(scene: Scene, layout: Layout, role: Role) -> Geometry:
+    """With the scene's box shape applied to the whole object."""
+    geometry, shape = geometry_of(layout, role), scene.box
+    left, top, right, bottom = geometry.whole_box
+    x, y = (left + right) / 2 + shape.shift_x * (bottom - top), (top + bottom) / 2 + shape.shift_y * (bottom - top)
+    half_width, half_height = shape.width * (right - left) / 2, shape.height * (bottom - top) / 2
+    whole = (x - half_width, y - half_height, x + half_width, y + half_height)
+    return replace(geometry, whole_box=whole, object_box=whole if role == "body" else geometry.object_box)
+
+
 def above_threshold(scene: Scene, windows: Windows, role: Role) -> Weighted:
     raw: Detections = getattr(windows, role)
     threshold = np.float32(threshold_of(scene, windows.layout, role))
     in_use = role == "body" or scene.fusion.enabled
     rows = np.flatnonzero((raw.scores > threshold) & in_use)
     boxes = Detections(
-        geometry_of(windows.layout, role).objects(raw.xyxy.take(rows, axis=0)),
+        shaped_geometry(scene, windows.layout, role).objects(raw.xyxy.take(rows, axis=0)),
         raw.scores[rows] - threshold,
         raw.frames[rows],
         descriptors=raw.descriptors.take(rows, axis=0)[:, compared_columns(scene)],
     )
-    return Weighted(rows, np.ones(len(rows), np.float32), boxes)
+    unscaled = np.ones(len(rows), np.float32)
+    return Weighted(rows, unscaled, unscaled, boxes)
 
 
-def scale_weights(scene: Scene, layout: Layout, kept: Weighted, role: Role) -> Weighted:
-    if not scene.scaling.enabled:
+def scale_weights(scene: Scene, windows: Windows, kept: Weighted, role: Role) -> Weighted:
+    if not (scene.scaling.enabled or scene.motion.enabled):
         return kept
-    _, top, _, bottom = geometry_of(layout, role).object_box
-    factors = scale_factors(scene, layout, kept.boxes, kept.boxes.heights * (layout.upscale / (bottom - top)))
-    return replace(kept, factors=factors, boxes=kept.boxes.replace(scores=kept.boxes.scores * factors))
+    layout, raw = windows.layout, getattr(windows, role)
+    geometry, untrimmed = shaped_geometry(scene, layout, role), raw.xyxy.take(kept.rows, axis=0)
+    factors = scale_factors(scene, layout, kept.boxes, geometry.scales(untrimmed) * layout.upscale)
+    if scene.scaling.enabled and scene.perspective and scene.scaling.size_fit:
+        misfits = size_misfits(scene.perspective, layout.size_wh, geometry.place(geometry.whole_box, untrimmed))
+        factors *= fit_factors(misfits) ** scene.scaling.size_fit
+    motion = np.ones_like(factors)
+    if scene.motion.enabled and (shares := stored_shares(raw, kept.rows)) is not None:
+        motion = motion_factors(scene.motion, shares, kept.boxes.scores)
+    return Weighted(kept.rows, factors, motion, kept.boxes.replace(scores=kept.boxes.scores * factors * motion))
+
+
+def size_misfits(perspective: Perspective, size_wh: Size, xyxy: Floats) -> Floats:
+    """By how many sigmas each whole object is taller than expected where it stands."""
+    left, top, right, bottom = xyxy.T
+    return perspective.misfit((left + right) / (2 * size_wh[0]), bottom / size_wh[1], (bottom - top) / size_wh[1])
+
+
+def fit_factors(misfits: Floats) -> Floats:
+    """Student's t with three degrees of freedom: its long tails leave weight to a child or a person on a step."""
+    return np.asarray(1 / (1 + misfits * misfits / 3) ** 2)
 
 
 def scale_factors(scene: Scene, layout: Layout, boxes: Detections, scales: Floats) -> Floats:
-    """For trimmed boxes. `scales` are the windows' linear scales, where the smallest window has scale 1."""
+    """The ramp or grid, for trimmed boxes. `scales` are the windows' linear scales; the smallest window's is 1."""
     settings = scene.scaling
     if not settings.enabled:
         return np.ones(len(boxes), np.float32)

@@ -74,6 +74,11 @@ class Scanner:
         )
         self.key = hashlib.sha256(repr(deciding).encode()).hexdigest()[:32]
 
+    @property
+    def work(self) -> int:
+        """How many blocks of features one frame needs. The time is in proportion."""
+        return sum(task.size for task in self._tasks)
+
     def scan(self, image: Image, frame: int = 0, time: float | None = None) -> Windows:
         image = checked_image(image)
         if (image.shape[1], image.shape[0]) != self.layout.size_wh:

@@ -47,9 +47,11 @@ class _Rules(NamedTuple):
     max_gap: int
     min_sightings: int
     gap_decay: float
+    hidden_decay: float
     score_memory: float
     place_memory: float
     size_memory: float
+    faint_share: float
     start_share: float
 
 
@@ -178,17 +180,23 @@ def _match(choices: Array, affinities: Array, box_of: Array, next_place: Array) 
 
 
 @subroutine
-def _sight(streak: Array, box: Array, strength: float, rules: _Rules) -> None:
+def _sight(streak: Array, box: Array, strength: float, decay: float, rules: _Rules) -> None:
     """Blend a box into its streak, and fit the speed to the shift buffer."""
     known = streak[SIGHTINGS] > 0
+    # While its object is hidden, clutter would otherwise lead a streak astray.
+    belief = min(1.0, strength / (rules.faint_share * streak[STRENGTH] + 1e-12))
+    faded = streak[STRENGTH] * decay
     streak[STRENGTH] += (strength - streak[STRENGTH]) * (1 - rules.score_memory * known)
+    if belief < 1:
+        streak[STRENGTH] = max(streak[STRENGTH], faded)
     streak[MISSES], streak[SIGHTINGS] = 0, streak[SIGHTINGS] + 1
     for at in range(len(streak) - 1, BUFFER + 2, -1):
         streak[at] = streak[at - 3]
     streak[BUFFER] = 0
     kept = min(int(streak[SIGHTINGS]), (len(streak) - BUFFER) // 3)
     for axis in range(2):
-        centre, side = (box[axis] + box[axis + 2]) / 2, box[axis + 2] - box[axis]
+        centre = streak[X + axis] + belief * ((box[axis] + box[axis + 2]) / 2 - streak[X + axis])
+        side = streak[WIDTH + axis] + belief * (box[axis + 2] - box[axis] - streak[WIDTH + axis])
         streak[BUFFER + 1 + axis] = centre
         # A young streak has little to remember.
         trust = 1 - 1 / streak[SIGHTINGS]
@@ -201,6 +209,17 @@ def _sight(streak: Array, box: Array, strength: float, rules: _Rules) -> None:
             age = streak[BUFFER + 3 * place] - mean_age
             spread, slope = spread + age * age, slope - age * (streak[BUFFER + 3 * place + 1 + axis] - centre)
         streak[SPEED_X + axis] = slope / spread if spread else 0.0
+
+
+@inlined
+def _is_hidden(streak: Array, xyxy: Array, strengths: Array, own_box: int) -> bool:
+    """Whether a box that is nearer and no weaker covers the streak's centre."""
+    foot = streak[Y] + streak[HEIGHT] / 2
+    for box in range(len(xyxy)):
+        covers = (xyxy[box, 0] < streak[X]) & (streak[X] < xyxy[box, 2]) & (xyxy[box, 1] < streak[Y])
+        if covers & (box != own_box) & (xyxy[box, 3] > foot) & (strengths[box] >= streak[STRENGTH]):
+            return True
+    return False
 
 
 @inlined
@@ -252,8 +271,9 @@ def _follow(
         for number in range(live):
             streak, box = table[number], NONE if box_of[number] == NONE else start + box_of[number]
             new = streak[SIGHTINGS] == 0
+            decay = rules.hidden_decay if _is_hidden(streak, here[0], here[1], box_of[number]) else rules.gap_decay
             if box == NONE:
-                streak[MISSES], streak[STRENGTH] = streak[MISSES] + 1, streak[STRENGTH] * rules.gap_decay
+                streak[MISSES], streak[STRENGTH] = streak[MISSES] + 1, streak[STRENGTH] * decay
                 if streak[MISSES] > rules.max_gap:
                     continue
             if box != NONE or streak[SIGHTINGS] >= rules.min_sightings:
@@ -261,7 +281,7 @@ def _follow(
                 if box != NONE:
                     # On a first frame everything is new, which says nothing against it.
                     share = rules.start_share if new and not restarts[frame] else 1.0
-                    _sight(streak, xyxy[box], strengths[box] * share, rules)
+                    _sight(streak, xyxy[box], strengths[box] * share, decay, rules)
                 _write_box(streak, found, count, 0)
                 if new:
                     _write_box(streak, found, count, 4)

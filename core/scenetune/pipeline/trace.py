@@ -26,8 +26,9 @@ class Weighted:
     """One detector's windows above its threshold."""
 
     rows: Ints  # which raw windows
-    factors: Floats  # from metric scaling
-    boxes: Detections  # trimmed to the object; strength = (raw score - threshold) * factor
+    factors: Floats  # from metric scaling, the perspective included
+    motion_factors: Floats
+    boxes: Detections  # trimmed to the object; strength = (raw score - threshold) * both factors
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Groups:
 
 @dataclass(frozen=True)
 class Branch(Groups):
+    size_shares: Floats  # for each box, the share of its strength that the size check leaves
     rejected_by: Ints  # for each box, the index in `scene.zones` that dropped it, or NONE
     merged_into: Ints  # for each box, the row of `Trace.merged`, or NONE
 
@@ -63,7 +65,8 @@ class Final(Groups):
     """Its boxes have scores from 0 to 1, best first on each frame; `group_of` is for `Trace.streaked.boxes`."""
 
     covered_by: Ints  # for each box, the stronger box that weakened it most, or NONE
-    kept_share: Floats  # the share of its strength that it kept
+    kept_share: Floats  # the share of its strength that it kept under that box
+    edge_share: Floats  # the share that it kept for being near a side of the frame
 
 
 @dataclass(frozen=True)

@@ -81,10 +81,16 @@ class Motion(Settings):
 
     enabled: bool = switch("Whether change from the empty site counts.", False)
     unchanged_share: float = setting(
-        "Weight with no change", "The share of its weight that a window keeps however still.", 0.2, within=(0.01, 1)
+        "Weight with no change", "The share of its weight that a window keeps however still.", 0.1, within=(0.01, 1)
     )
     enough: float = setting(
-        "Change for full weight", "The share of a window that must differ from the picture.", 0.5, within=(0.01, 1)
+        "Change for full weight", "The share of a window that must differ from the picture.", 0.7, within=(0.01, 1)
+    )
+    most_loss: float = setting(
+        "Greatest loss",
+        "No window loses more raw score than this, so a clear person needs no change.",
+        0.5,
+        within=(0, 10),
     )
 
 
@@ -181,6 +187,9 @@ class Streaks(Settings):
         "Sightings before predicting", "A younger streak gives no box in a gap.", 2, within=(1, 100), unit="frames"
     )
     gap_decay: float = setting("Fade in a gap", "The strength kept with each miss.", 0.85, within=(0, 1))
+    hidden_decay: float = setting(
+        "Fade when hidden", "The strength kept with each miss behind a nearer box.", 0.95, within=(0, 1)
+    )
     score_memory: float = setting(
         "Steady scores", "The share of a streak's strength that comes from earlier frames.", 0.8, within=(0, 0.99)
     )
@@ -189,6 +198,12 @@ class Streaks(Settings):
     )
     size_memory: float = setting(
         "Steady sizes", "The share of a box's size that comes from earlier frames.", 0.85, within=(0, 0.99)
+    )
+    faint_share: float = setting(
+        "Distrust faint boxes",
+        "A box with less than this share of its streak's strength moves it less; 0 trusts every box.",
+        0.6,
+        within=(0, 1),
     )
     start_share: float = setting(
         "Trust in a new streak", "The share of its strength that a first sighting keeps.", 0.5, within=(0.01, 1)
@@ -202,10 +217,16 @@ class Final(Grouping):
     """The last grouping."""
 
     bandwidth: Bandwidth = setting(
-        "Bandwidth", "How far apart boxes may be and still join.", Bandwidth(x=0.025, y=0.08, scale=1.1)
+        "Bandwidth", "How far apart boxes may be and still join.", Bandwidth(x=0.015, y=0.08, scale=1.1)
     )
     overlap_penalty: float = setting(
-        "Weaken covered boxes", "The share of its strength that a box loses inside a stronger one.", 0.9, within=(0, 1)
+        "Weaken covered boxes", "The share of its strength that a box loses inside a stronger one.", 0.75, within=(0, 1)
+    )
+    edge_penalty: float = setting(
+        "Weaken boxes at the sides",
+        "The share of its strength that a box loses when half out of view.",
+        0.9,
+        within=(0, 1),
     )
     overlap_from: float = setting(
         "Free overlap", "Two boxes may share this much of the smaller one at no cost.", 0.45, within=(0, 0.99)

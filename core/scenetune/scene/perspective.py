@@ -11,6 +11,7 @@ from scenetune.scene.fields import Settings, setting
 from scenetune.scene.zones import Outline, checked_outline
 
 FRAME_HEIGHTS = "frame heights"
+SHORT_SIDE = 1.5  # children and people who stoop spread the heights downwards
 
 
 class Plane(Settings):
@@ -69,15 +70,23 @@ class Perspective(Settings):
         """By how many sigmas a height exceeds the expected one."""
         expected = self.plane.height(x, foot)
         height = np.asarray(height)
-        usual = self.spread * (height + expected.clip(0)) / 2
+        usual = (
+            self.spread
+            * (1 + (SHORT_SIDE - 1) * (height < expected).astype(expected.dtype))
+            * (height + expected.clip(0))
+            / 2
+        )
         return np.asarray((height - expected) / np.sqrt(usual**2 + self.doubt(x, foot) ** 2))
 
 
 class Region(Settings):
     """Where each size is searched for."""
 
-    shortest: Plane = setting("Shortest", "No smaller object is sought at a place.")
-    tallest: Plane = setting("Tallest", "No larger object is sought at a place.")
+    perspective: Perspective = setting("Perspective", "A copy, so that editing the scene's own scans nothing again.")
+    shortest: float = setting(
+        "Shortest", "The least height sought, over the expected one.", 0.65, within=(0, 1), unit="times"
+    )
+    tallest: float = setting("Tallest", "The greatest, likewise. Doubt widens both.", 1.3, within=(1, 20), unit="times")
     floor: Outline | None = setting("Floor", "An outline that the foot must lie in. Empty for anywhere.", None)
 
     @field_validator("floor")
@@ -85,9 +94,10 @@ class Region(Settings):
     def _is_polygon(cls, floor: Outline | None) -> Outline | None:
         return floor if floor is None else checked_outline(floor)
 
-    def holds(self, x: Floats, foot: Floats, height: ArrayLike) -> Mask:
+    def holds(self, x: Floats, foot: Floats, height: Floats | float) -> Mask:
         """The arguments broadcast."""
-        inside: Mask = (self.shortest.height(x, foot) <= height) & (self.tallest.height(x, foot) >= height)
+        expected, doubt = self.perspective.plane.height(x, foot), self.perspective.doubt(x, foot)
+        inside: Mask = (self.shortest * (expected - doubt) <= height) & (self.tallest * (expected + doubt) >= height)
         if self.floor:
             import shapely
 

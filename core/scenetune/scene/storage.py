@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from scenetune.errors import ScenetuneError, describe
-from scenetune.files import StrPath, read_bytes, replacing
+from scenetune.files import StrPath, read_bytes, replacing, user_folder
 from scenetune.scene.fields import Settings
 from scenetune_resources import PRESETS, bundled_models
 
@@ -58,7 +58,7 @@ def load(scene_type: type[SceneType], path: StrPath) -> SceneType:
 
 def save(scene: Settings, path: StrPath) -> None:
     folder = Path(path).resolve().parent
-    portable = _with_model_paths(scene, lambda model: _relative(model, folder))
+    portable = _with_model_paths(scene, lambda model: _relative(_beside(Path(model), Path(path)), folder))
     text = json.dumps(portable.model_dump(mode="json"), indent=2, ensure_ascii=False)
     text = _NUMBER_LIST.sub(lambda match: f"[{' '.join(match[1].split())}]", text)
     with replacing(path) as scratch:
@@ -80,8 +80,25 @@ def _with_model_paths(scene: SceneType, convert: Callable[[str], str]) -> SceneT
     return scene.edit(files) if files else scene
 
 
-def _relative(model: str, folder: Path) -> str:
-    location = Path(model).resolve()
+def unsaved_models_folder() -> Path:
+    """Where a site model waits until its scene is saved."""
+    return user_folder("state").resolve() / "models"
+
+
+def _beside(model: Path, scene_path: Path) -> Path:
+    """Copy a waiting model next to the scene. It is named by its content, so it replaces no other scene's."""
+    if model.resolve().parent != unsaved_models_folder():
+        return model
+    scene_path = scene_path.resolve()
+    copy = scene_path.with_name(f"{scene_path.stem.removesuffix('.scene')}.{model.name}")
+    content = read_bytes(model, "model")
+    with replacing(copy) as scratch:
+        scratch.write_bytes(content)
+    return copy
+
+
+def _relative(model: Path, folder: Path) -> str:
+    location = model.resolve()
     with suppress(ValueError):  # on another Windows drive there is no relative path
         location = Path(os.path.relpath(location, folder))
     return location.as_posix()

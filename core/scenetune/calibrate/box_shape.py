@@ -1,0 +1,73 @@
+"""How this camera's people differ in outline from the model's box."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from scenetune.arrays import Floats, Size
+from scenetune.calibrate.proposals import Proposal
+from scenetune.calibrate.tracks import Tracks, in_full_view
+from scenetune.detections import Detections, overlaps
+from scenetune.scene import Scene
+from scenetune.scene.blocks import BoxShape
+
+TITLE = "Box shape"
+
+LEAST_OUTLINES = 25
+LEAST_MATCHES = 8
+COLUMNS, ROWS = 48, 32  # of a patch two boxes wide and one tall
+WIDTH_PER_OUTLINE = 1.05  # people draw a box round the widest stride and swing, which the mean outline blurs
+
+
+def from_outlines(scene: Scene, tracks: Tracks, foregrounds: Sequence[Floats], size_wh: Size) -> Proposal:
+    """The width only: shadows and reflections make the foreground's height unreliable."""
+    people = tracks.seen[tracks.people & (tracks.seen.scores >= tracks.usual_strength)]
+    widths = []
+    for frame, foreground in enumerate(foregrounds):
+        here = people.on_frame(frame)
+        wide = Detections.from_centres(here.centres, 2 * here.widths, here.heights)
+        alone = ((overlaps(wide.xyxy, wide.xyxy) > 0).sum(axis=1) == 1) & in_full_view(wide, size_wh)
+        for left, top, right, bottom in wide.xyxy[alone] * np.tile(np.array(foreground.shape[::-1]) / size_wh, 2):
+            to_picture = np.array([[(right - left) / COLUMNS, 0, left], [0, 0.9 * (bottom - top) / ROWS, top]])
+            patch = cv2.warpAffine(
+                foreground, to_picture, (COLUMNS, ROWS), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            )
+            filled = (patch > 0.5).mean(axis=0)
+            if filled[COLUMNS // 2] > 0.6 and max(filled[0], filled[-1]) < 0.1:
+                widths.append(2 * (filled > 0.12).mean())
+    if len(widths) < LEAST_OUTLINES:
+        return Proposal(TITLE, "Left alone: too few people were seen clear of others.")
+    measured = WIDTH_PER_OUTLINE * float(np.median(widths))
+    width = round(scene.box.width * float(np.clip(measured**0.5, 0.9, 1.1)), 3)
+    return Proposal(TITLE, f"Boxes {width:.2f} times as wide, from {len(widths)} outlines.", {"box.width": width})
+
+
+def from_labels(scene: Scene, found: Detections, labelled: Detections, size_wh: Size) -> Proposal:
+    """Both are on the same frame numbers."""
+    rows = []
+    labelled = labelled[in_full_view(labelled, size_wh)]
+    for frame in np.unique(labelled.frames).tolist():
+        boxes, truth = found.on_frame(frame), labelled.on_frame(frame)
+        if len(boxes):
+            overlap = overlaps(truth.xyxy, boxes.xyxy)
+            close = overlap.max(axis=1) > 0.4
+            boxes, truth = boxes[overlap.argmax(axis=1)[close]], truth[close]
+            shifts = (truth.centres - boxes.centres) / boxes.heights[:, None]
+            rows.append(np.column_stack([truth.widths / boxes.widths, truth.heights / boxes.heights, shifts]))
+    matches = np.concatenate([np.empty((0, 4)), *rows])
+    if len(matches) < LEAST_MATCHES:
+        return Proposal(TITLE, "Left alone: too few labels lie on a detection.")
+    # A few people's gait is not the camera's angle, so little evidence moves the shape only part of the way.
+    people = len(np.unique(labelled.ids)) if labelled.ids.min() >= 0 else len(matches) / 10
+    trust = min(people / (people + 2), len(matches) / (len(matches) + 10))
+    width, height, shift_x, shift_y = ((np.median(matches, axis=0) - (1, 1, 0, 0)) * trust + (1, 1, 0, 0)).tolist()
+    before = scene.box
+    shape = BoxShape(
+        width=round(float(np.clip(before.width * width, 0.25, 4)), 3),
+        height=round(float(np.clip(before.height * height, 0.25, 4)), 3),
+        shift_x=round(float(np.clip(before.shift_x + shift_x * before.height, -1, 1)), 3),
+        shift_y=round(float(np.clip(before.shift_y + shift_y * before.height, -1, 1)), 3),
+    )
+    text = f"Boxes {shape.width:.2f} times as wide and {shape.height:.2f} times as tall, from {len(matches)} labels."
+    return Proposal(TITLE, text, {"box": shape})

@@ -1,0 +1,93 @@
+"""The frames that calibration looks at: a few short bursts, so that a long clip takes no longer than a short one."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Self, TypeVar
+
+import numpy as np
+
+from scenetune.arrays import Floats, Image, Ints
+from scenetune.calibrate.proposals import Progress
+from scenetune.pipeline import Scanner, run_blocks
+from scenetune.pipeline.trace import Trace
+from scenetune.pipeline.windows import Windows
+from scenetune.scene import Scene
+from scenetune.threads import map_threaded, thread_count
+from scenetune.video import Video
+
+Outcome = TypeVar("Outcome")
+
+BURST_RATE = 7.0  # frames a second at least; enough to follow a walker
+BURST_FRAMES = 18
+PAUSE = 1e5  # seconds between bursts, which ends every streak
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Its frames are numbered from 0 without gaps; `source_frames` gives the clip's numbers."""
+
+    video: Video
+    bursts: tuple[range, ...]
+
+    @classmethod
+    def spread(cls, video: Video, frames: range, count: int) -> Self:
+        """About `count` frames, spread over the whole stretch."""
+        step = max(1, min(int(video.fps / BURST_RATE + 0.25), -(-len(frames) // count)))
+        thinned = frames[::step]
+        if len(thinned) <= count:
+            return cls(video, (thinned,))
+        starts = np.linspace(0, len(thinned) - BURST_FRAMES, max(1, count // BURST_FRAMES)).astype(int)
+        return cls(video, tuple(thinned[start : start + BURST_FRAMES] for start in starts))
+
+    def __len__(self) -> int:
+        return sum(map(len, self.bursts))
+
+    @property
+    def source_frames(self) -> Ints:
+        return np.concatenate(self.bursts)
+
+    @property
+    def rate(self) -> float:
+        """Sampled frames a second within a burst."""
+        return self.video.fps / self.bursts[0].step
+
+    @property
+    def times(self) -> Floats:
+        pauses = np.repeat(np.arange(len(self.bursts)) * PAUSE, [len(burst) for burst in self.bursts])
+        return np.asarray(self.video.times[self.source_frames] + pauses)
+
+    def each(self, work: Callable[[int, Image], Outcome], stage: str, progress: Progress) -> list[Outcome]:
+        """Call `work` on every frame, over the threads. Only a few frames are in memory at once."""
+        outcomes: list[Outcome] = []
+        numbered = enumerate(self._images())
+        while batch := list(islice(numbered, 4 * thread_count())):
+            progress(stage, len(outcomes) / len(self))
+            outcomes += map_threaded(lambda frame: work(*frame), batch)
+        return outcomes
+
+    def scan(self, scene: Scene, stage: str, progress: Progress) -> Windows:
+        scanner, times = Scanner(scene, self.video.size_wh), self.times
+        scanned: Sequence[Windows] = self.each(lambda at, image: scanner.scan(image, at, times[at]), stage, progress)
+        return Windows.concatenate(scanned)
+
+    def trace(self, windows: Windows, scene: Scene) -> Trace:
+        """The scene's streak settings are for the clip's own frame rate, and are converted to the sample's."""
+        if (step := self.bursts[0].step) > 1:
+            streaks = scene.streaks
+            memories = ("gap_decay", "hidden_decay", "score_memory", "place_memory", "size_memory")
+            changes: dict[str, float] = {f"streaks.{name}": getattr(streaks, name) ** step for name in memories}
+            changes |= {f"streaks.{name}": min(5, getattr(streaks, name) * step**0.3) for name in ("gate_x", "gate_y")}
+            changes |= {
+                "streaks.max_gap": -(-streaks.max_gap // step),
+                "streaks.history": max(3, streaks.history // step),
+            }
+            scene = scene.edit(changes)
+        if scene.streaks.descriptor == "colour-256":  # it would read every frame again for each trial
+            scene = scene.edit({"streaks.descriptor": "colour"})
+        return run_blocks(windows, scene, device="cpu")[0]
+
+    def _images(self) -> Iterator[Image]:
+        for burst in self.bursts:
+            for frame in self.video.frames(burst):
+                yield frame.image

@@ -1,0 +1,141 @@
+"""Calibration from footage alone, step by step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from scenetune.arrays import Floats, Image
+from scenetune.calibrate import background, box_shape, coverage, perspective, polygons, site_model, tuning
+from scenetune.calibrate.proposals import Progress, Proposal, applied
+from scenetune.calibrate.sample import Sample
+from scenetune.calibrate.tracks import Tracks, in_full_view
+from scenetune.detections import Detections
+from scenetune.pipeline import motion
+from scenetune.pipeline.scanner import FLOOR, Scanner
+from scenetune.pipeline.windows import Windows
+from scenetune.scene import Scene, reference
+from scenetune.threads import map_threaded
+
+
+@dataclass
+class Site:
+    """What is known so far. Each step reads `scene` and adds proposals to it."""
+
+    sample: Sample
+    scene: Scene
+    progress: Progress
+    proposals: list[Proposal] = field(default_factory=list)
+    pictures: Sequence[Image] = ()
+    foregrounds: Sequence[Floats] | None = None  # None where the camera moves
+    _scans: dict[str, Windows] = field(default_factory=dict)
+
+    def add(self, *proposals: Proposal) -> None:
+        self.proposals += proposals
+        self.scene = applied(self.scene, proposals)
+
+    def tracks(self, windows: Windows, scene: Scene) -> Tracks:
+        return Tracks.of(self.sample.trace(self.with_motion(windows), scene), self.foregrounds)
+
+    def windows_for(self, scene: Scene, stage: str) -> Windows:
+        """The sample's windows under a scene, scanned once."""
+        key = Scanner(scene, self.sample.video.size_wh).key
+        if key not in self._scans:
+            self._scans[key] = self.sample.scan(scene, stage, self.progress)
+        return self._scans[key]
+
+    def compare_with(self, picture: Image) -> None:
+        self.foregrounds = map_threaded(lambda seen: motion.foreground(seen, picture), self.pictures)
+
+    def with_motion(self, windows: Windows) -> Windows:
+        """As if they had been scanned with the latest reference picture."""
+        if self.foregrounds is None:
+            return windows
+        layout, found = windows.layout, []
+        for raw, geometry in ((windows.body, layout.body), (windows.part, layout.part or layout.body)):
+            by_frame = (raw.on_frame(frame) for frame in windows.frames)
+            descriptors = [
+                motion.with_evidence(here.descriptors, changed, layout.size_wh, geometry, here.xyxy)
+                for here, changed in zip(by_frame, self.foregrounds, strict=True)
+            ]
+            found.append(raw.replace(descriptors=np.concatenate(descriptors)))
+        return replace(windows, body=found[0], part=found[1])
+
+
+def survey_scene(scene: Scene, fps: float) -> Scene:
+    """The defaults with the scene's detectors and polygons, so that earlier tuning cannot bias the evidence."""
+    scan = scene.scan.edit({"body_model": site_model.original_model(scene), "region": None})
+    scan = scan.edit({"upscale": None}) if scene.scan.region else scan
+    kept = {"scan": scan, "reference_size": scene.reference_size, "zones": scene.zones, "sanity": scene.sanity}
+    return Scene().edit(kept | tuning.streak_timing(fps) | {"motion.enabled": True})
+
+
+def calibrate_site(site: Site, train: bool) -> perspective.Evidence:
+    """Returns the perspective's evidence."""
+    sample, size_wh = site.sample, site.sample.video.size_wh
+    survey = survey_scene(site.scene, sample.video.fps)
+    site.pictures = sample.each(lambda _, image: reference.shrunk(image), "Reading the footage", site.progress)
+    first = site.windows_for(survey, "Looking for people")
+    _find_background(site, first, survey)
+    tracks = site.tracks(first, survey)
+
+    if site.foregrounds is not None:
+        site.add(box_shape.from_outlines(survey, tracks, site.foregrounds, size_wh))
+    survey = survey.edit({"box": site.scene.box})
+    tracks = site.tracks(first, survey)
+    proposal, evidence = perspective.propose(tracks.seen[tracks.people], size_wh)
+    site.add(proposal)
+    site.add(coverage.propose(site.scene, size_wh))
+
+    survey = survey.edit({"perspective": site.scene.perspective, "scaling.enabled": True})
+    if train:
+        site.add(_train(site, first, survey))
+    if site.scene.perspective and site.foregrounds is not None:
+        text = "Weak body windows count too, now that place and change can vouch for them."
+        site.add(Proposal("Window thresholds", text, {"thresholds": survey.thresholds.edit({"body": FLOOR})}))
+    second = site.windows_for(site.scene, "Scanning with the new settings")
+    _tune(site, first, second, survey)
+    return evidence
+
+
+def _find_background(site: Site, windows: Windows, survey: Scene) -> None:
+    title, size_wh = "Empty site", site.sample.video.size_wh
+    site.progress("Finding the empty site", 0)
+    if background.camera_moves(site.pictures):
+        text = "The camera moves, so there is no reference picture, motion evidence, polygon or site training."
+        site.add(Proposal(title, text, {"reference_picture": None, "motion.enabled": False}))
+        return
+    site.compare_with(background.empty_site(site.pictures, Detections(), size_wh))
+    site.progress("Finding the empty site", 0.5)
+    tracks = site.tracks(windows, survey)
+    picture = reference.encode(background.empty_site(site.pictures, tracks.seen[tracks.people], size_wh))
+    site.compare_with(reference.decode(picture))
+    text = "A picture with the people taken out. Windows that look just like it weigh less, but never nothing."
+    site.add(Proposal(title, text, {"reference_picture": picture, "motion.enabled": True}))
+
+
+def _train(site: Site, windows: Windows, survey: Scene) -> Proposal:
+    if site.foregrounds is None:
+        return Proposal(site_model.TITLE, "Left alone: the background does not stay the same.")
+    size_wh = windows.layout.size_wh
+    tracks = site.tracks(windows, survey)
+    people = tracks.steady[tracks.people & in_full_view(tracks.steady, size_wh)]
+    doubtful = tracks.steady[tracks.lasting & (tracks.strength > 0.15 * tracks.usual_strength)]
+    return site_model.propose(survey, site.sample, windows, people, doubtful, site.progress)
+
+
+def _tune(site: Site, first: Windows, second: Windows, survey: Scene) -> None:
+    sample, size_wh = site.sample, site.sample.video.size_wh
+    site.progress("Tuning", 0)
+    trace = sample.trace(site.with_motion(first), survey)
+    tracks = Tracks.of(trace, site.foregrounds)
+    site.add(tuning.streak_gates(tracks, sample.video.fps, sample.rate))
+    site.add(tuning.metric_scaling(site.scene, tracks, size_wh[1]))
+    site.add(tuning.fusion_windows(trace, tracks), tuning.bandwidths(trace, tracks))
+    site.progress("Tuning", 0.5)
+    if site.foregrounds is not None:
+        unaided = site.tracks(first, survey.edit({"motion.enabled": False, "perspective": None}))
+        walkers = unaided.seen[unaided.alive & unaided.lasting & (unaided.strength > 0.25 * unaided.usual_strength)]
+        site.add(*polygons.propose(site.scene, unaided, walkers, len(sample), size_wh))
+    final = site.tracks(second, site.scene.edit({"output": survey.output}))
+    site.add(tuning.operating_point(final))

@@ -1,0 +1,102 @@
+"""From footage to proposals."""
+
+from dataclasses import dataclass
+from time import perf_counter
+
+from scenetune.arrays import Image
+from scenetune.calibrate.labelled import Validation, refine, usable_frames
+from scenetune.calibrate.perspective import Evidence
+from scenetune.calibrate.proposals import Progress, Proposal, applied
+from scenetune.calibrate.sample import Sample
+from scenetune.calibrate.unlabelled import Site, calibrate_site
+from scenetune.detections import Detections
+from scenetune.errors import ScenetuneError
+from scenetune.formats import Labels
+from scenetune.pipeline.scanner import PAPER_PIXELS, upscale_for
+from scenetune.scene import Scene
+from scenetune.video import Video
+
+SAMPLE_FRAMES = 144  # at the paper's 1600x1200; fewer where a frame takes longer
+FEWEST_SAMPLE_FRAMES = 72
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A scene's results on the sampled frames, which are numbered from 0."""
+
+    boxes: Detections  # at every score
+    min_score: float
+    seconds_a_frame: dict[str, float]  # by block, on one thread
+
+    @property
+    def reported(self) -> Detections:
+        return self.boxes[self.boxes.scores >= self.min_score]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    original: Scene
+    proposals: tuple[Proposal, ...]
+    evidence: Evidence  # for the perspective
+    source_frames: tuple[int, ...]  # of the sample
+    example: tuple[int, Image]  # the sampled frame on which most changes, by its number in the sample
+    before: Outcome
+    after: Outcome
+    validation: Validation | None  # only with labels
+    seconds: float
+
+    @property
+    def scene(self) -> Scene:
+        """With every proposal accepted."""
+        return applied(self.original, self.proposals)
+
+
+def calibrate(
+    video: Video,
+    scene: Scene | None = None,
+    *,
+    frames: range | None = None,
+    labels: Labels | None = None,
+    max_false_per_frame: float | None = None,
+    site_training: bool = True,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Calibration:
+    """Propose a scene for this footage, starting from `scene` and keeping its polygons.
+
+    With labels the aim is the best F1 or, if given, the best recall within `max_false_per_frame`.
+    """
+    started, report = perf_counter(), progress or (lambda stage, done: None)
+    frames = range(len(video)) if frames is None else range(max(frames.start, 0), min(frames.stop, len(video)))
+    if not frames:
+        raise ScenetuneError(f"There are no frames of {video.path} to calibrate on. Choose within 0:{len(video)}.")
+    if max_false_per_frame is not None and (labels is None or not max_false_per_frame >= 0):
+        raise ScenetuneError("A limit on false positives needs labels to count them, and must be 0 or more.")
+    if labels is not None:
+        usable_frames(labels, frames)
+    original = scene or Scene()
+    original = original.edit({"reference_size": original.reference_size or video.size_wh})
+    pixels = video.size_wh[0] * video.size_wh[1] * upscale_for(Scene(), video.size_wh) ** 2
+    count = max(FEWEST_SAMPLE_FRAMES, min(SAMPLE_FRAMES, round(SAMPLE_FRAMES * PAPER_PIXELS / pixels)))
+    site = Site(Sample.spread(video, frames, count), original, report)
+    evidence = calibrate_site(site, site_training)
+    validation = None
+    if labels is not None:
+        proposals, validation = refine(video, labels, frames, (original, site.scene), max_false_per_frame, seed, report)
+        site.add(*proposals)
+
+    report("Comparing", 0)
+    outcomes = []
+    for compared in (original, site.scene):
+        trace = site.sample.trace(site.windows_for(compared, "Comparing"), compared)
+        timings = {block: seconds / len(site.sample) for block, seconds in trace.timings.items()}
+        outcomes.append(Outcome(trace.final.boxes, compared.output.min_score, timings))
+    before, after = (outcome.reported.frame_starts(range(len(site.sample))) for outcome in outcomes)
+    counts = [starts[1:] - starts[:-1] for starts in (before, after)]
+    shown = int((abs(counts[0] - counts[1]) + 0.1 * counts[1]).argmax())
+    source_frames = tuple(site.sample.source_frames.tolist())
+    example = (shown, video[source_frames[shown]].image)
+    seconds = perf_counter() - started
+    return Calibration(
+        original, tuple(site.proposals), evidence, source_frames, example, outcomes[0], outcomes[1], validation, seconds
+    )
