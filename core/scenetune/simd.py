@@ -1,7 +1,7 @@
 """Eight floats at a time, for kernels.
 
-Whether a plain loop vectorises changes with small edits and compiler versions, and no plain loop keeps a tile of sums in registers.
-These are LLVM's own vector operations, which it lowers to whatever the processor has, down to scalar code.
+Whether a plain loop vectorises changes with small edits and compiler versions, and no plain loop keeps a tile of sums
+in registers. These are LLVM's own vector operations, which it lowers to whatever the processor has, even scalar code.
 Indices count elements of a C-contiguous array as if it were flat, and are not checked.
 """
 

@@ -164,7 +164,8 @@ def test_the_scan_is_right_without_vector_instructions(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     program = (
         "import sys, cv2, numpy, scenetune;"
-        "numpy.save(sys.argv[3], scenetune.Detector.load(sys.argv[1]).windows(cv2.imread(sys.argv[2]), 50, -1e3).scores)"
+        "windows = scenetune.Detector.load(sys.argv[1]).windows(cv2.imread(sys.argv[2]), 50, -1e3);"
+        "numpy.save(sys.argv[3], windows.scores)"
     )
     arguments = [OPENCV / "usual.yml", OPENCV / "picture.png", tmp_path / "scores.npy"]
     subprocess.run([sys.executable, "-c", program, *arguments], check=True)

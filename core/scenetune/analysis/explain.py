@@ -130,7 +130,12 @@ def _rejected(trace: Trace, boxes: Detections, row: int, number: int, steps: lis
 def _ungrouped(trace: Trace, frame: int, point_xy: tuple[float, float]) -> Explanation:
     layout, raw = trace.windows.layout, trace.windows.body
     objects = raw.replace(xyxy=layout.body.objects(raw.xyxy))
-    if not len(here := _rows_at(objects, frame, point_xy)):
+    here = _rows_at(objects, frame, point_xy)
+    if layout.outside and not len(here):
+        return Explanation(
+            "The detector sees nothing here", None, (Step("Detector", "It gave no box here.", False),), None
+        )
+    if not len(here):
         smallest = (layout.body.object_box[3] - layout.body.object_box[1]) / layout.upscale
         text = (
             f"No window here scores above {layout.floor:.2f}. The smallest object sought is {smallest:.0f} pixels tall."
@@ -145,9 +150,9 @@ def _ungrouped(trace: Trace, frame: int, point_xy: tuple[float, float]) -> Expla
     score, threshold = float(raw.scores[row]), threshold_of(trace.scene, layout, "body")
     steps = [Step("Detector", f"The best of {_count(len(here), 'window')} here has a raw score of {score:.2f}.")]
     if row not in trace.body.rows:
-        lower = _rounded_down(score) - 0.001
+        lower, field = _rounded_down(score) - 0.001, "outside.min_score" if layout.outside else "thresholds.body"
         steps.append(Step("Threshold", f"A window must exceed {threshold:.2f}.", False))
-        remedy = Remedy(f"A body threshold under {score:.2f} would let it in.", {"thresholds.body": round(lower, 3)})
+        remedy = Remedy(f"A body threshold under {score:.2f} would let it in.", {field: round(lower, 3)})
         return Explanation("Dropped: under the body threshold", _box(objects, row), tuple(steps), remedy)
     kept_row = int(np.searchsorted(trace.body.rows, row))
     if (group := trace.canonical.group_of[kept_row]) == NONE:
@@ -193,12 +198,12 @@ def _group_steps(trace: Trace, branch: Branch, row: int) -> list[Step]:
     kept, raw = (trace.body, trace.windows.body) if is_body else (trace.part, trace.windows.part)
     best = _strongest(kept.boxes, members)
     threshold = threshold_of(trace.scene, trace.windows.layout, "body" if is_body else "part")
+    above = f" above the threshold of {threshold:.2f}" if math.isfinite(threshold) else ""
     windows = _count(len(members), "body window" if is_body else "part window")
     steps = [
         Step(
             "Detector",
-            f"{windows} above the threshold of {threshold:.2f}; the best raw score is "
-            f"{raw.scores[kept.rows[members]].max():.2f}.",
+            f"{windows}{above}; the best raw score is {raw.scores[kept.rows[members]].max():.2f}.",
         )
     ]
     if trace.scene.scaling.enabled:

@@ -16,8 +16,10 @@ TITLE = "Box shape"
 
 LEAST_OUTLINES = 25
 LEAST_MATCHES = 8
-COLUMNS, ROWS = 48, 32  # of a patch two boxes wide and one tall
-WIDTH_PER_OUTLINE = 1.05  # people draw a box round the widest stride and swing, which the mean outline blurs
+COLUMNS, ROWS = 64, 32  # of a square patch round a person
+# Neighbours, bags and shadows only ever widen an outline, so the narrower ones are believed, with a little added.
+OUTLINE_RANK, WIDTH_PER_OUTLINE = 0.25, 1.1
+OUTLINE_TRUST = 0.6  # the rest stays with the detector's own shape
 
 
 def from_outlines(scene: Scene, tracks: Tracks, foregrounds: Sequence[Floats], size_wh: Size) -> Proposal:
@@ -25,21 +27,18 @@ def from_outlines(scene: Scene, tracks: Tracks, foregrounds: Sequence[Floats], s
     people = tracks.seen[tracks.people & (tracks.seen.scores >= tracks.usual_strength)]
     widths = []
     for frame, foreground in enumerate(foregrounds):
-        here = people.on_frame(frame)
-        wide = Detections.from_centres(here.centres, 2 * here.widths, here.heights)
-        alone = ((overlaps(wide.xyxy, wide.xyxy) > 0).sum(axis=1) == 1) & in_full_view(wide, size_wh)
-        for left, top, right, bottom in wide.xyxy[alone] * np.tile(np.array(foreground.shape[::-1]) / size_wh, 2):
-            to_picture = np.array([[(right - left) / COLUMNS, 0, left], [0, 0.9 * (bottom - top) / ROWS, top]])
-            patch = cv2.warpAffine(
-                foreground, to_picture, (COLUMNS, ROWS), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-            )
-            filled = (patch > 0.5).mean(axis=0)
-            if filled[COLUMNS // 2] > 0.6 and max(filled[0], filled[-1]) < 0.1:
-                widths.append(2 * (filled > 0.12).mean())
+        here, zoom = people.on_frame(frame), len(foreground) / size_wh[1]
+        for (x, y), height in zip(here.centres * zoom, here.heights * zoom, strict=True):
+            to_picture = np.array([[height / COLUMNS, 0, x - height / 2], [0, 0.9 * height / ROWS, y - height / 2]])
+            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            filled = (cv2.warpAffine(foreground, to_picture, (COLUMNS, ROWS), flags=flags) > 0.5).mean(axis=0)
+            left, right = (int(np.argmax(side < 0.12)) for side in (filled[COLUMNS // 2 :: -1], filled[COLUMNS // 2 :]))
+            if left and right and filled[COLUMNS // 2] > 0.6:
+                widths.append((left + right - 1) / COLUMNS)
     if len(widths) < LEAST_OUTLINES:
         return Proposal(TITLE, "Left alone: too few people were seen clear of others.")
-    measured = WIDTH_PER_OUTLINE * float(np.median(widths))
-    width = round(scene.box.width * float(np.clip(measured**0.5, 0.9, 1.1)), 3)
+    measured = WIDTH_PER_OUTLINE * np.quantile(widths, OUTLINE_RANK) / np.median(people.widths / people.heights)
+    width = round(scene.box.width * float(np.clip(measured**OUTLINE_TRUST, 0.7, 1.05)), 3)
     return Proposal(TITLE, f"Boxes {width:.2f} times as wide, from {len(widths)} outlines.", {"box.width": width})
 
 

@@ -72,9 +72,8 @@ def plot(x_title: str, y_title: str, series: Sequence[Series]) -> str:
         for each in series
         if each.name and len(each.x)
     )
-    return (
-        f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" font-size="12">{"".join(marks)}</svg><div class="legend">{legend}</div>'
-    )
+    drawing = f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" font-size="12">{"".join(marks)}</svg>'
+    return f'{drawing}<div class="legend">{legend}</div>'
 
 
 def picture(image: Image, size_wh: Size, marks: Iterable[str]) -> str:

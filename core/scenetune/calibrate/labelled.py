@@ -16,7 +16,6 @@ from scenetune.errors import ScenetuneError
 from scenetune.formats import Labels
 from scenetune.pipeline.windows import Windows
 from scenetune.scene import Scene
-from scenetune.video import Video
 
 TITLE = "Settings from labels"
 
@@ -61,7 +60,8 @@ class _Stretch:
     labels: Labels
 
     @classmethod
-    def of(cls, video: Video, labels: Labels, frames: Ints, first: int, most: int) -> Self:
+    def of(cls, footage: Sample, labels: Labels, frames: Ints, first: int, most: int) -> Self:
+        video = footage.video
         warm_up = int(np.clip(round(WARM_UP * video.fps), 2, 15))
         groups: list[list[int]] = []
         for frame in frames.tolist():
@@ -83,7 +83,7 @@ class _Stretch:
             chosen = [groups[at] for at in ((np.arange(count) + 0.5) * len(groups) / count).astype(int)]
             if sum(map(len, bursts_for(chosen))) <= most:
                 break
-        sample, scored = Sample(video, tuple(bursts_for(chosen))), np.concatenate(chosen)
+        sample, scored = replace(footage, bursts=tuple(bursts_for(chosen))), np.concatenate(chosen)
         rows = np.isin(labels.boxes.frames, scored)
         boxes = labels.boxes[rows]
         renumbered = boxes.replace(frames=np.searchsorted(sample.source_frames, boxes.frames))
@@ -108,7 +108,7 @@ def usable_frames(labels: Labels, frames: range) -> Ints:
 
 
 def refine(
-    video: Video,
+    footage: Sample,
     labels: Labels,
     frames: range,
     scenes: tuple[Scene, Scene],
@@ -120,8 +120,8 @@ def refine(
     original, scene = scenes
     usable = usable_frames(labels, frames)
     split = round(len(usable) * (1 - HELD_OUT))
-    fit = _Stretch.of(video, labels, usable[:split], frames.start, FIT_FRAMES)
-    check = _Stretch.of(video, labels, usable[split:], frames.start, CHECK_FRAMES)
+    fit = _Stretch.of(footage, labels, usable[:split], frames.start, FIT_FRAMES)
+    check = _Stretch.of(footage, labels, usable[split:], frames.start, CHECK_FRAMES)
     fit_windows = fit.sample.scan(scene, "Scanning the labelled frames", progress)
     check_windows = check.sample.scan(scene, "Scanning the later labelled frames", progress)
     before = check.judge(check.sample.scan(original, "Scanning them as before", progress), original)

@@ -14,7 +14,7 @@ from scenetune.scene import Scene, Zone
 TITLE = "Polygons"
 
 STILL = 0.1  # the share of a box that may differ from the empty site
-WORTH_MASKING = 0.35  # of the strength at which boxes are reported
+WORTH_MASKING = 0.6  # of the strength at which boxes are reported
 LEAST_PRESENCE = 0.25  # of the frames
 REACH = 0.1  # box heights round the feet
 CLEARANCE = 0.25  # box heights between an outline and anybody's feet
@@ -25,7 +25,7 @@ MOST_POLYGONS = 8
 def propose(scene: Scene, tracks: Tracks, walkers: Detections, frame_count: int, size_wh: Size) -> list[Proposal]:
     """`tracks` are without motion evidence and perspective, which may fail another day while a polygon holds."""
     fixed = tracks.seen[
-        ~tracks.alive & (tracks.changed < STILL) & (tracks.seen.scores > WORTH_MASKING * tracks.usual_strength)
+        ~tracks.alive & (tracks.changed < STILL) & (tracks.seen.scores > WORTH_MASKING * scene.output.half_strength)
     ]
     if not len(fixed):
         return [Proposal(TITLE, "None are needed: nothing fixed scores near the threshold.")]
@@ -43,7 +43,7 @@ def propose(scene: Scene, tracks: Tracks, walkers: Detections, frame_count: int,
             trodden += 1
         elif zone := _zone(scene, boxes, np.array(outline.exterior.coords[:-1]) / size_wh, size_wh):
             zone = zone.edit({"name": _free_name(scene, proposals)})
-            proposals.append(Proposal(zone.name, _effect(zone, tracks, frame_count, size_wh), zone=zone))
+            proposals.append(Proposal(zone.name, _effect(scene, zone, tracks, frame_count, size_wh), zone=zone))
         else:
             standing += 1
     reasons = [
@@ -76,11 +76,11 @@ def _free_name(scene: Scene, proposals: list[Proposal]) -> str:
     return next(name for number in range(1, len(taken) + 2) if (name := f"Fixed false alarm {number}") not in taken)
 
 
-def _effect(zone: Zone, tracks: Tracks, frame_count: int, size_wh: Size) -> str:
+def _effect(scene: Scene, zone: Zone, tracks: Tracks, frame_count: int, size_wh: Size) -> str:
     inside = tracks.seen[lie_in(zone, size_wh, tracks.seen)]
     limit = np.inf if zone.kind == "exclude" else zone.min_score / (1 - zone.min_score)
-    removed = inside[inside.scores < limit * tracks.usual_strength]
-    reported = int((removed.scores >= tracks.usual_strength).sum())
+    removed = inside[inside.scores < limit * scene.output.half_strength]
+    reported = int((removed.scores >= scene.output.half_strength).sum())
     action = (
         "Excludes a place above the horizon"
         if zone.kind == "exclude"

@@ -1,7 +1,7 @@
 """The frames that calibration looks at: a few short bursts, so that a long clip takes no longer than a short one."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Self, TypeVar
 
@@ -10,6 +10,7 @@ import numpy as np
 from scenetune.arrays import Floats, Image, Ints
 from scenetune.calibrate.proposals import Progress
 from scenetune.pipeline import Scanner, run_blocks
+from scenetune.pipeline.outside import BoxSource, OutsideScanner
 from scenetune.pipeline.trace import Trace
 from scenetune.pipeline.windows import Windows
 from scenetune.scene import Scene
@@ -29,16 +30,17 @@ class Sample:
 
     video: Video
     bursts: tuple[range, ...]
+    source: BoxSource | None = None  # another detector, in place of the scene's own
 
     @classmethod
-    def spread(cls, video: Video, frames: range, count: int) -> Self:
+    def spread(cls, video: Video, frames: range, count: int, source: BoxSource | None) -> Self:
         """About `count` frames, spread over the whole stretch."""
         step = max(1, min(int(video.fps / BURST_RATE + 0.25), -(-len(frames) // count)))
         thinned = frames[::step]
         if len(thinned) <= count:
-            return cls(video, (thinned,))
+            return cls(video, (thinned,), source)
         starts = np.linspace(0, len(thinned) - BURST_FRAMES, max(1, count // BURST_FRAMES)).astype(int)
-        return cls(video, tuple(thinned[start : start + BURST_FRAMES] for start in starts))
+        return cls(video, tuple(thinned[start : start + BURST_FRAMES] for start in starts), source)
 
     def __len__(self) -> int:
         return sum(map(len, self.bursts))
@@ -66,10 +68,19 @@ class Sample:
             outcomes += map_threaded(lambda frame: work(*frame), batch)
         return outcomes
 
+    def scanner(self, scene: Scene) -> Scanner | OutsideScanner:
+        size_wh = self.video.size_wh
+        return Scanner(scene, size_wh) if self.source is None else OutsideScanner(scene, size_wh, self.source)
+
     def scan(self, scene: Scene, stage: str, progress: Progress) -> Windows:
-        scanner, times = Scanner(scene, self.video.size_wh), self.times
-        scanned: Sequence[Windows] = self.each(lambda at, image: scanner.scan(image, at, times[at]), stage, progress)
-        return Windows.concatenate(scanned)
+        scanner, times, source_frames = self.scanner(scene), self.times, self.source_frames.tolist()
+
+        def scan(at: int, image: Image) -> Windows:
+            found = scanner.scan(image, source_frames[at], times[at])
+            renumbered = {role: getattr(found, role).replace(frames=at) for role in ("body", "part")}
+            return replace(found, frames=range(at, at + 1), **renumbered)
+
+        return Windows.concatenate(self.each(scan, stage, progress))
 
     def trace(self, windows: Windows, scene: Scene) -> Trace:
         """The scene's streak settings are for the clip's own frame rate, and are converted to the sample's."""

@@ -103,4 +103,8 @@ def search(
         values = map_threaded(value_at, list(brood))
         if max(values) > best_value:
             best, best_value = brood[int(np.argmax(values))], max(values)
+    for knob in np.flatnonzero(best):  # some only rode along with a good change
+        simpler = np.where(np.arange(len(best)) == knob, 0, best)
+        if (value := value_at(simpler)) >= best_value:
+            best, best_value = simpler, value
     return changes_at(best)

@@ -70,7 +70,7 @@ def propose(
     if after <= before:
         return Proposal(TITLE, f"Left alone: the refitted model was no better. {figures}")
     solution = _refit(original, examples, np.ones_like(later))
-    note = f"{model.description.name}, refitted on {examples.positive.sum()} views of one camera's people and its background."
+    note = f"{model.description.name}, refitted on {examples.positive.sum()} views of one camera's people."
     description = model.description.model_copy(
         update={"bias": float(solution[-1]), "name": scene.scan.body_model + TRAINED_FROM, "note": note}
     )

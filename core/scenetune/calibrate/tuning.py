@@ -4,6 +4,7 @@ import numpy as np
 
 from scenetune.arrays import Floats, Ints
 from scenetune.calibrate.proposals import Proposal
+from scenetune.calibrate.sample import Sample
 from scenetune.calibrate.tracks import Tracks
 from scenetune.detections import Detections
 from scenetune.pipeline.fusion import find_pairs, fusion_window, offsets
@@ -12,8 +13,13 @@ from scenetune.scene import FusionWindow, Scene
 
 LEAST_PEOPLE_SEEN = 20  # sightings
 LEAST_PAIRS = 200
+ANYWHERE_ON_THE_BODY = FusionWindow(x=(-0.4, 1), y=(-0.25, 1), scale=(0.1, 3.5))
 
 USUAL_SCATTER = np.array([0.031, 0.054, 0.12])  # of one person's windows: x and y in heights, and log size
+# Seconds. A single box from another detector jitters more than the mean of many windows, and is missed less often.
+MEMORIES = {"gap_decay": 0.3, "hidden_decay": 2.0, "score_memory": 0.2, "place_memory": 0.04, "size_memory": 0.35}
+OUTSIDE_MEMORIES = {"gap_decay": 0.18, "hidden_decay": 1.0, "place_memory": 0.06, "size_memory": 0.2}
+
 RAMP_SHARE = 0.15  # of the fall in strength that the ramp makes up for; more lifts far clutter with far people
 OPERATING_SHARE = 0.12  # of a typical person's strength
 
@@ -31,22 +37,28 @@ def fusion_windows(trace: Trace, tracks: Tracks) -> Proposal:
     """Where the parts of this site's people really lie."""
     title, layout = "Fusion window", trace.windows.layout
     if layout.part is None:
-        return Proposal(title, "Left alone: the scene has no part model.")
+        return Proposal(title, "Left alone: there is no part detector.")
     expected = fusion_window(Scene(), layout)
     ranges = np.array([expected.x, expected.y, np.log(expected.scale)])
     middles, reaches = ranges.mean(axis=1), np.diff(ranges)[:, 0] / 2
     _, rows = _people_windows(trace, tracks)
     bodies, parts = trace.windows.body[trace.body.rows[rows]], trace.windows.part[trace.part.rows]
-    pairs = find_pairs(layout, _window(middles, 2.5 * reaches), bodies, parts)
-    if len(pairs.body_rows) < LEAST_PAIRS:
+    pairs = find_pairs(
+        layout, ANYWHERE_ON_THE_BODY if layout.outside else _window(middles, 2.5 * reaches), bodies, parts
+    )
+    if len(pairs.body_rows) < (LEAST_PEOPLE_SEEN if layout.outside else LEAST_PAIRS):
         text = "From the two models' geometry, since too few people were large enough to show their parts."
         return Proposal(title, text, {"fusion.enabled": True, "fusion.window": expected})
     seen = offsets(layout, bodies.xyxy[pairs.body_rows], parts.xyxy[pairs.part_rows])
     seen[:, 2] = np.log(seen[:, 2])
     weights = (trace.body.boxes.scores[rows][pairs.body_rows] * trace.part.boxes.scores[pairs.part_rows]) ** 2
-    middles = np.average(seen, axis=0, weights=weights)
-    sigmas = np.sqrt(np.average((seen - middles) ** 2, axis=0, weights=weights))
-    window = _window(middles, np.clip(1.5 * sigmas, 0.7 * reaches, 1.4 * reaches))
+    if layout.outside:  # few pairs, some of them with a neighbour's part
+        middles = np.median(seen, axis=0)
+        window = _window(middles, np.maximum(4 * np.median(abs(seen - middles), axis=0), 0.7 * reaches))
+    else:
+        middles = np.average(seen, axis=0, weights=weights)
+        sigmas = np.sqrt(np.average((seen - middles) ** 2, axis=0, weights=weights))
+        window = _window(middles, np.clip(1.5 * sigmas, 0.7 * reaches, 1.4 * reaches))
     text = f"From {len(seen):,} pairs of body and part on this site's people."
     return Proposal(title, text, {"fusion.enabled": True, "fusion.window": window})
 
@@ -64,6 +76,8 @@ def bandwidths(trace: Trace, tracks: Tracks) -> Proposal:
     title = "Bandwidths"
     if tracks.people.sum() < LEAST_PEOPLE_SEEN:
         return Proposal(title, "Left alone: too few people were seen.")
+    if trace.windows.layout.outside and trace.scene.outside.suppressed == "yes":
+        return Proposal(title, "Left narrow: there is nothing to group, and neighbours must stay apart.")
     owners, rows = _people_windows(trace, tracks)
     windows = trace.body.boxes[rows]
     if not len(windows):
@@ -80,27 +94,27 @@ def bandwidths(trace: Trace, tracks: Tracks) -> Proposal:
     return Proposal(title, text, {"grouping.bandwidth": bandwidth, "fusion.bandwidth": bandwidth})
 
 
-def streak_timing(fps: float) -> dict[str, float]:
+def streak_timing(fps: float, outside: bool) -> dict[str, float]:
     """The same memory in seconds at any frame rate."""
     fps = float(np.clip(fps, 1, 120))
-    seconds = {"gap_decay": 0.3, "hidden_decay": 2.0, "score_memory": 0.2, "place_memory": 0.04, "size_memory": 0.35}
     memories = {
-        f"streaks.{name}": round(min(0.99, float(np.exp(-1 / (fps * time)))), 3) for name, time in seconds.items()
+        f"streaks.{name}": round(min(0.99, float(np.exp(-1 / (fps * time)))), 3)
+        for name, time in (MEMORIES | OUTSIDE_MEMORIES if outside else MEMORIES).items()
     }
     memories["streaks.place_memory"] = min(0.8, memories["streaks.place_memory"])
     return memories | {"streaks.max_gap": round(1.2 * fps), "streaks.history": int(np.clip(round(0.6 * fps), 3, 64))}
 
 
-def streak_gates(tracks: Tracks, fps: float, sample_rate: float) -> Proposal:
+def streak_gates(tracks: Tracks, sample: Sample) -> Proposal:
     """Wide enough for the fastest walker's first step, before any speed is known."""
-    people = tracks.steady[tracks.people]
+    fps, people = sample.video.fps, tracks.steady[tracks.people]
     people = people[np.lexsort((people.frames, people.ids))]
     steps = (np.diff(people.ids) == 0) & (np.diff(people.frames) == 1)
-    changes: dict[str, object] = {"streaks.enabled": True, **streak_timing(fps)}
+    changes: dict[str, object] = {"streaks.enabled": True, **streak_timing(fps, bool(sample.source))}
     text = f"Gaps of up to {changes['streaks.max_gap']} frames at {fps:.3g} frames a second."
     if steps.sum() < LEAST_PEOPLE_SEEN:
         return Proposal("Streaks", f"{text} The gates are left alone: too few people were followed.", changes)
-    speeds = abs(np.diff(people.centres, axis=0) / people.heights[1:, None])[steps] * sample_rate
+    speeds = abs(np.diff(people.centres, axis=0) / people.heights[1:, None])[steps] * sample.rate
     fast = np.percentile(speeds, 95, axis=0)
     # Somebody may run where everyone seen so far has walked.
     gate_x, gate_y = (0.15 + np.maximum(1.5 * fast, (1.5, 0.75)) / fps).clip(max=5).round(3).tolist()

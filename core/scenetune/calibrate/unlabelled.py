@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from scenetune.arrays import Floats, Image
-from scenetune.calibrate import background, box_shape, coverage, perspective, polygons, site_model, tuning
+from scenetune.calibrate import background, box_shape, coverage, outside, perspective, polygons, site_model, tuning
 from scenetune.calibrate.proposals import Progress, Proposal, applied
 from scenetune.calibrate.sample import Sample
 from scenetune.calibrate.tracks import Tracks, in_full_view
 from scenetune.detections import Detections
 from scenetune.pipeline import motion
-from scenetune.pipeline.scanner import FLOOR, Scanner
+from scenetune.pipeline.scanner import FLOOR
 from scenetune.pipeline.windows import Windows
 from scenetune.scene import Scene, reference
 from scenetune.threads import map_threaded
@@ -39,7 +39,7 @@ class Site:
 
     def windows_for(self, scene: Scene, stage: str) -> Windows:
         """The sample's windows under a scene, scanned once."""
-        key = Scanner(scene, self.sample.video.size_wh).key
+        key = self.sample.scanner(scene).key
         if key not in self._scans:
             self._scans[key] = self.sample.scan(scene, stage, self.progress)
         return self._scans[key]
@@ -62,20 +62,26 @@ class Site:
         return replace(windows, body=found[0], part=found[1])
 
 
-def survey_scene(scene: Scene, fps: float) -> Scene:
+def survey_scene(scene: Scene, sample: Sample) -> Scene:
     """The defaults with the scene's detectors and polygons, so that earlier tuning cannot bias the evidence."""
-    scan = scene.scan.edit({"body_model": site_model.original_model(scene), "region": None})
+    model = scene.scan.body_model if sample.source else site_model.original_model(scene)
+    scan = scene.scan.edit({"body_model": model, "region": None})
     scan = scan.edit({"upscale": None}) if scene.scan.region else scan
-    kept = {"scan": scan, "reference_size": scene.reference_size, "zones": scene.zones, "sanity": scene.sanity}
-    return Scene().edit(kept | tuning.streak_timing(fps) | {"motion.enabled": True})
+    kept = {name: scene.get(name) for name in ("reference_size", "zones", "sanity", "outside")}
+    return Scene().edit(
+        kept | tuning.streak_timing(sample.video.fps, bool(sample.source)) | {"scan": scan, "motion.enabled": True}
+    )
 
 
 def calibrate_site(site: Site, train: bool) -> perspective.Evidence:
     """Returns the perspective's evidence."""
     sample, size_wh = site.sample, site.sample.video.size_wh
-    survey = survey_scene(site.scene, sample.video.fps)
+    survey = survey_scene(site.scene, sample)
     site.pictures = sample.each(lambda _, image: reference.shrunk(image), "Reading the footage", site.progress)
     first = site.windows_for(survey, "Looking for people")
+    if sample.source:
+        site.add(outside.propose(survey, sample.trace(first, survey)))
+        survey = survey.edit({name: site.scene.get(name) for name in ("outside", "motion")} | {"motion.enabled": True})
     _find_background(site, first, survey)
     tracks = site.tracks(first, survey)
 
@@ -84,15 +90,14 @@ def calibrate_site(site: Site, train: bool) -> perspective.Evidence:
     survey = survey.edit({"box": site.scene.box})
     tracks = site.tracks(first, survey)
     proposal, evidence = perspective.propose(tracks.seen[tracks.people], size_wh)
+    if site.foregrounds is None:
+        text = "None is used: sizes do not stay tied to places while the camera moves."
+        proposal = Proposal(proposal.title, text, {"perspective": None, "scan.region": None})
     site.add(proposal)
-    site.add(coverage.propose(site.scene, size_wh))
 
     survey = survey.edit({"perspective": site.scene.perspective, "scaling.enabled": True})
-    if train:
-        site.add(_train(site, first, survey))
-    if site.scene.perspective and site.foregrounds is not None:
-        text = "Weak body windows count too, now that place and change can vouch for them."
-        site.add(Proposal("Window thresholds", text, {"thresholds": survey.thresholds.edit({"body": FLOOR})}))
+    if not sample.source:
+        _adapt_detector(site, first, survey, train)
     second = site.windows_for(site.scene, "Scanning with the new settings")
     _tune(site, first, second, survey)
     return evidence
@@ -114,6 +119,15 @@ def _find_background(site: Site, windows: Windows, survey: Scene) -> None:
     site.add(Proposal(title, text, {"reference_picture": picture, "motion.enabled": True}))
 
 
+def _adapt_detector(site: Site, windows: Windows, survey: Scene, train: bool) -> None:
+    site.add(coverage.propose(site.scene, windows.layout.size_wh))
+    if train:
+        site.add(_train(site, windows, survey))
+    if site.scene.perspective and site.foregrounds is not None:
+        text = "Weak body windows count too, now that place and change can vouch for them."
+        site.add(Proposal("Window thresholds", text, {"thresholds": survey.thresholds.edit({"body": FLOOR})}))
+
+
 def _train(site: Site, windows: Windows, survey: Scene) -> Proposal:
     if site.foregrounds is None:
         return Proposal(site_model.TITLE, "Left alone: the background does not stay the same.")
@@ -129,13 +143,12 @@ def _tune(site: Site, first: Windows, second: Windows, survey: Scene) -> None:
     site.progress("Tuning", 0)
     trace = sample.trace(site.with_motion(first), survey)
     tracks = Tracks.of(trace, site.foregrounds)
-    site.add(tuning.streak_gates(tracks, sample.video.fps, sample.rate))
+    site.add(tuning.streak_gates(tracks, sample))
     site.add(tuning.metric_scaling(site.scene, tracks, size_wh[1]))
     site.add(tuning.fusion_windows(trace, tracks), tuning.bandwidths(trace, tracks))
     site.progress("Tuning", 0.5)
+    site.add(tuning.operating_point(site.tracks(second, site.scene.edit({"output": survey.output}))))
     if site.foregrounds is not None:
         unaided = site.tracks(first, survey.edit({"motion.enabled": False, "perspective": None}))
         walkers = unaided.seen[unaided.alive & unaided.lasting & (unaided.strength > 0.25 * unaided.usual_strength)]
         site.add(*polygons.propose(site.scene, unaided, walkers, len(sample), size_wh))
-    final = site.tracks(second, site.scene.edit({"output": survey.output}))
-    site.add(tuning.operating_point(final))

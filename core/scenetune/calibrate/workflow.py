@@ -12,6 +12,7 @@ from scenetune.calibrate.unlabelled import Site, calibrate_site
 from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError
 from scenetune.formats import Labels
+from scenetune.pipeline.outside import BoxSource
 from scenetune.pipeline.scanner import PAPER_PIXELS, upscale_for
 from scenetune.scene import Scene
 from scenetune.video import Video
@@ -36,6 +37,7 @@ class Outcome:
 @dataclass(frozen=True)
 class Calibration:
     original: Scene
+    scene_without_labels: Scene
     proposals: tuple[Proposal, ...]
     evidence: Evidence  # for the perspective
     source_frames: tuple[int, ...]  # of the sample
@@ -56,6 +58,7 @@ def calibrate(
     scene: Scene | None = None,
     *,
     frames: range | None = None,
+    source: BoxSource | None = None,
     labels: Labels | None = None,
     max_false_per_frame: float | None = None,
     site_training: bool = True,
@@ -64,7 +67,7 @@ def calibrate(
 ) -> Calibration:
     """Propose a scene for this footage, starting from `scene` and keeping its polygons.
 
-    With labels the aim is the best F1 or, if given, the best recall within `max_false_per_frame`.
+    `source` is another detector's boxes. With labels the aim is the best F1 or, if given, the best recall within `max_false_per_frame`.
     """
     started, report = perf_counter(), progress or (lambda stage, done: None)
     frames = range(len(video)) if frames is None else range(max(frames.start, 0), min(frames.stop, len(video)))
@@ -78,11 +81,13 @@ def calibrate(
     original = original.edit({"reference_size": original.reference_size or video.size_wh})
     pixels = video.size_wh[0] * video.size_wh[1] * upscale_for(Scene(), video.size_wh) ** 2
     count = max(FEWEST_SAMPLE_FRAMES, min(SAMPLE_FRAMES, round(SAMPLE_FRAMES * PAPER_PIXELS / pixels)))
-    site = Site(Sample.spread(video, frames, count), original, report)
+    site = Site(Sample.spread(video, frames, count if source is None else 2 * count, source), original, report)
     evidence = calibrate_site(site, site_training)
-    validation = None
+    unlabelled, validation = site.scene, None
     if labels is not None:
-        proposals, validation = refine(video, labels, frames, (original, site.scene), max_false_per_frame, seed, report)
+        proposals, validation = refine(
+            site.sample, labels, frames, (original, unlabelled), max_false_per_frame, seed, report
+        )
         site.add(*proposals)
 
     report("Comparing", 0)
@@ -98,5 +103,14 @@ def calibrate(
     example = (shown, video[source_frames[shown]].image)
     seconds = perf_counter() - started
     return Calibration(
-        original, tuple(site.proposals), evidence, source_frames, example, outcomes[0], outcomes[1], validation, seconds
+        original,
+        unlabelled,
+        tuple(site.proposals),
+        evidence,
+        source_frames,
+        example,
+        outcomes[0],
+        outcomes[1],
+        validation,
+        seconds,
     )

@@ -8,7 +8,7 @@ from time import perf_counter
 
 import numpy as np
 
-from scenetune.arrays import Image
+from scenetune.arrays import Image, Ints
 from scenetune.errors import ScenetuneError
 from scenetune.pipeline import fusion, scaling
 from scenetune.pipeline.appearance import full_histograms
@@ -17,11 +17,12 @@ from scenetune.pipeline.grouping import Grouper
 from scenetune.pipeline.merge import merge
 from scenetune.pipeline.sanity import rejections, size_shares
 from scenetune.pipeline.streaks import StreakState, follow
-from scenetune.pipeline.trace import BLOCKS, Groups, Streaked, Trace
+from scenetune.pipeline.trace import BLOCKS, Groups, Streaked, Trace, Weighted
 from scenetune.pipeline.windows import Windows
 from scenetune.scene import Scene
 
 USUAL_STEP = 1.05
+SUPPRESSED_SHARE = 0.7
 
 
 def run_blocks(
@@ -70,7 +71,14 @@ def run_blocks(
     with timing("sanity"):
         streaked = Streaked(boxes, source, expected_xyxy, rejections(scene, layout.size_wh, boxes, "final"))
     with timing("final"):
-        final = finish(scene, layout.size_wh, boxes, streaked.rejected_by, grouper)
+        final = finish(
+            scene,
+            layout.size_wh,
+            boxes,
+            streaked.rejected_by,
+            _suppressed_frames(scene, windows, body, canonical),
+            grouper,
+        )
         reported = final.boxes[final.boxes.scores >= np.float32(scene.output.min_score)]
     trace = Trace(
         scene,
@@ -88,6 +96,15 @@ def run_blocks(
         timings,
     )
     return trace, state
+
+
+def _suppressed_frames(scene: Scene, windows: Windows, body: Weighted, canonical: Groups) -> Ints:
+    """Where an outside detector gave about one box an object: grouping then finds little to join."""
+    frames = np.arange(windows.frames.start, windows.frames.stop)
+    if not windows.layout.outside or scene.outside.suppressed == "no":
+        return frames[:0]
+    boxes, groups = (np.diff(each.boxes.frame_starts(windows.frames)) for each in (body, canonical))
+    return frames if scene.outside.suppressed == "yes" else frames[groups >= SUPPRESSED_SHARE * boxes]
 
 
 def _per_usual_step(groups: Groups, scale_step: float) -> Groups:

@@ -12,13 +12,25 @@ from scenetune.scene import Scene
 CONTEXT = 1.8  # box widths that a detector looks at
 
 
-def finish(scene: Scene, size_wh: Size, boxes: Detections, rejected_by: Ints, grouper: Grouper) -> Final:
+def finish(
+    scene: Scene, size_wh: Size, boxes: Detections, rejected_by: Ints, suppressed_frames: Ints, grouper: Grouper
+) -> Final:
+    """On `suppressed_frames` the detector has judged overlaps already, so only predictions are weakened by them."""
     groups = grouper.apply(boxes.replace(scores=boxes.scores * (rejected_by == NONE)), scene.final)
     grouped, settings = groups.boxes, scene.final
     covered_by, kept_share = np.full(len(grouped), NONE), np.ones(len(grouped), np.float32)
     if settings.enabled and settings.overlap_penalty:
         # With a grouping on, each frame's boxes come strongest first.
-        _weaken(grouped.xyxy, grouped.frames, settings.overlap_from, settings.overlap_penalty, covered_by, kept_share)
+        exposed = grouped.predicted | ~np.isin(grouped.frames, suppressed_frames)
+        _weaken(
+            grouped.xyxy,
+            grouped.frames,
+            exposed,
+            settings.overlap_from,
+            settings.overlap_penalty,
+            covered_by,
+            kept_share,
+        )
     edge_share = _edge_shares(grouped, size_wh, settings.edge_penalty if settings.enabled else 0)
     scores = to_scores(grouped.scores * kept_share * edge_share, scene)
     order = np.lexsort((-scores, grouped.frames))
@@ -35,13 +47,15 @@ def _edge_shares(boxes: Detections, size_wh: Size, penalty: float) -> Floats:
 
 
 @kernel
-def _weaken(xyxy: Array, frames: Array, free_overlap: float, penalty: float, covered_by: Array, shares: Array) -> None:
+def _weaken(
+    xyxy: Array, frames: Array, exposed: Array, free_overlap: float, penalty: float, covered_by: Array, shares: Array
+) -> None:
     """A limb or a ghost at another size is a mode of its own, but shares most of a stronger box."""
     first = 0
     for box in range(len(xyxy)):
         first = first if frames[box] == frames[first] else box
         area = (xyxy[box, 2] - xyxy[box, 0]) * (xyxy[box, 3] - xyxy[box, 1])
-        for other in range(first, box):
+        for other in range(first if exposed[box] else box, box):
             across = min(xyxy[box, 2], xyxy[other, 2]) - max(xyxy[box, 0], xyxy[other, 0])
             down = min(xyxy[box, 3], xyxy[other, 3]) - max(xyxy[box, 1], xyxy[other, 1])
             if (across > 0) & (down > 0):

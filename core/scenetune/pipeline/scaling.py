@@ -10,6 +10,7 @@ from scenetune.detect.geometry import Geometry
 from scenetune.detections import Detections
 from scenetune.pipeline.appearance import compared_columns
 from scenetune.pipeline.motion import motion_factors, stored_shares
+from scenetune.pipeline.outside import strengths
 from scenetune.pipeline.trace import Weighted
 from scenetune.pipeline.windows import Layout, Windows
 from scenetune.scene import Scene
@@ -19,6 +20,9 @@ Role = Literal["body", "part"]
 
 
 def threshold_of(scene: Scene, layout: Layout, role: Role) -> float:
+    if layout.outside:
+        least = scene.outside.min_score
+        return least if scene.thresholds.enabled and least is not None else -np.inf
     return float(getattr(scene.thresholds, role)) if scene.thresholds.enabled else layout.floor
 
 
@@ -40,10 +44,11 @@ def above_threshold(scene: Scene, windows: Windows, role: Role) -> Weighted:
     raw: Detections = getattr(windows, role)
     threshold = np.float32(threshold_of(scene, windows.layout, role))
     in_use = role == "body" or scene.fusion.enabled
-    rows = np.flatnonzero((raw.scores > threshold) & in_use)
+    outside = windows.layout.outside
+    rows = np.flatnonzero((raw.scores >= threshold if outside else raw.scores > threshold) & in_use)
     boxes = Detections(
         shaped_geometry(scene, windows.layout, role).objects(raw.xyxy.take(rows, axis=0)),
-        raw.scores[rows] - threshold,
+        strengths(scene.outside, raw.scores[rows]) if outside else raw.scores[rows] - threshold,
         raw.frames[rows],
         descriptors=raw.descriptors.take(rows, axis=0)[:, compared_columns(scene)],
     )

@@ -13,11 +13,10 @@ from scenetune.detect.model import Model
 from scenetune.detect.pyramid import checked_image
 from scenetune.detect.scan import levels_for, plan, scan
 from scenetune.errors import ScenetuneError
-from scenetune.pipeline import motion
-from scenetune.pipeline.appearance import describe
+from scenetune.pipeline.describer import Describer
 from scenetune.pipeline.preprocess import preprocess
 from scenetune.pipeline.windows import Layout, Windows
-from scenetune.scene import Scene, reference
+from scenetune.scene import Scene
 from scenetune.scene.perspective import Region
 
 REVISION = 1  # part of the key; raise it when the same settings give other windows or descriptors
@@ -61,7 +60,7 @@ class Scanner:
         upscale, step = upscale_for(scene, size_wh), scene.scan.scale_step
         levels = levels_for(self._models, size_wh, upscale, step, scene.scan.overhang)
         self._tasks = plan(self._models, levels, scene.scan.region and partial(_in_region, scene.scan.region, size_wh))
-        self._reference = reference.decode(scene.reference_picture) if scene.reference_picture else None
+        self._describer = Describer(scene.reference_picture)
         part = self._models[1].geometry if len(self._models) > 1 else None
         self.layout = Layout(size_wh, upscale, step, _floor(scene), self._models[0].geometry, part)
         settings = scene.scan.model_dump(exclude={"body_model", "part_model", "upscale"})
@@ -87,13 +86,7 @@ class Scanner:
         filtered = preprocess(image, self._preprocessing) if self._tasks else image
         preprocessed = perf_counter()
         found = scan(filtered, self._tasks, len(self._models), self.layout.floor)
-        changed = None if self._reference is None else motion.foreground(image, self._reference)
-        for number, model in enumerate(self._models):
-            xyxy = found[number].xyxy
-            descriptors = describe(image, model.geometry.objects(xyxy))
-            if changed is not None:
-                descriptors = motion.with_evidence(descriptors, changed, self.layout.size_wh, model.geometry, xyxy)
-            found[number] = found[number].replace(frames=frame, descriptors=descriptors)
+        found = self._describer.described(image, frame, found, [model.geometry for model in self._models])
         return Windows(
             self.layout,
             range(frame, frame + 1),

@@ -21,6 +21,7 @@ class Layout:
     floor: float  # windows at or below this raw score are not stored
     body: Geometry
     part: Geometry | None
+    outside: bool = False  # the boxes are another detector's, with scores of any range
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The parameters of each block of the pipeline. Every default here is the default scene's."""
 
+from itertools import pairwise
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, field_validator
@@ -21,6 +22,33 @@ Ratio = Annotated[float, Field(ge=0.02, le=8)]
 OffsetRange = Annotated[tuple[Offset, Offset], AfterValidator(_ordered)]
 RatioRange = Annotated[tuple[Ratio, Ratio], AfterValidator(_ordered)]
 Grid = tuple[tuple[Annotated[float, Field(ge=0, le=10)], ...], ...]
+
+
+class Outside(Settings):
+    """How boxes from another detector are taken. It does nothing while Scenetune's own detectors run."""
+
+    required: bool = setting("Needs outside boxes", "The scene was calibrated for another detector's boxes.", False)
+    body_class: str | None = setting("Class", "The name or number of the class to use. Empty if there is one.", None)
+    part_class: str | None = setting("Part class", "A second class, to fuse with the first. Empty for none.", None)
+    min_score: float | None = setting(
+        "Least score", "Boxes below this, on the detector's own scale, are dropped.", None, within=(-1e6, 1e6)
+    )
+    score_map: tuple[tuple[float, Annotated[float, Field(gt=0, le=1e6)]], ...] = setting(
+        "Score map", "Pairs of the detector's score and its strength, both rising. Empty suits probabilities.", ()
+    )
+    suppressed: Literal["notice", "yes", "no"] = setting(
+        "Already suppressed",
+        "Whether the detector gives one box an object, so that overlapping boxes are neighbours. "
+        "Notice decides on each frame.",
+        "notice",
+    )
+
+    @field_validator("score_map")
+    @classmethod
+    def _rises(cls, pairs: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
+        if any(low[0] >= high[0] or low[1] > high[1] for low, high in pairwise(pairs)):
+            raise ValueError("scores and strengths must both rise")
+        return pairs
 
 
 class BoxShape(Settings):

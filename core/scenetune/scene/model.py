@@ -23,6 +23,7 @@ class Scene(Settings):
         "Reference size", "The width and height of the frames that the scene was made on.", None, unit="pixels"
     )
     scan: Scan = setting("Detectors", "What is searched for.", Scan())
+    outside: blocks.Outside = setting("Outside detector", "Boxes from another detector.", blocks.Outside())
     box: blocks.BoxShape = setting("Box shape", "Fits the detector's box to this camera's view.", blocks.BoxShape())
     perspective: Perspective | None = setting("Perspective", "The expected height at each place.", None)
     thresholds: blocks.Thresholds = setting("Thresholds", "Which windows are kept.", blocks.Thresholds())

@@ -1,0 +1,72 @@
+import cv2
+import numpy as np
+import pytest
+
+from scenetune import Scene, Zone, open_video
+from scenetune.analysis.staleness import check_scene, shifted
+from scenetune.scene import reference
+from scenetune_resources import DEMO_CLIP
+
+SIZE = (768, 576)
+TRIANGLE = [(0.2, 0.3), (0.6, 0.3), (0.4, 0.7)]
+
+
+@pytest.fixture(scope="module")
+def frame():
+    return open_video(DEMO_CLIP)[140].image
+
+
+@pytest.fixture(scope="module")
+def scene():
+    return Scene().edit(
+        {
+            "reference_size": SIZE,
+            "reference_picture": reference.encode(open_video(DEMO_CLIP)[0].image),
+            "zones": [Zone(points=TRIANGLE)],
+            "perspective": {"plane": {"top": 0.03, "bottom": 0.26}},
+        }
+    )
+
+
+def noisy(image, sigma):
+    return (image + np.random.default_rng(0).normal(0, sigma, image.shape)).clip(0, 255).astype(np.uint8)
+
+
+LIGHTS = {
+    "same": lambda image: image,
+    "dusk": lambda image: noisy(image * 0.25, 2),
+    "glare": lambda image: noisy(image * 1.8, 0),
+    "sodium lamps": lambda image: noisy(image * np.array([0.3, 0.8, 1.1]), 4),
+    "half in shadow": lambda image: noisy(image * np.where(np.arange(768) < 400, 0.35, 1)[:, None], 0),
+    "infrared": lambda image: noisy(255 * (image[..., [2, 2, 2]] / 255) ** 0.5, 3),
+    "lights out": lambda image: np.zeros_like(image),
+    "substream": lambda image: cv2.resize(image, (320, 240), interpolation=cv2.INTER_AREA),
+}
+
+
+@pytest.mark.parametrize("light", LIGHTS)
+def test_other_light_and_other_people_are_not_stale(scene, frame, light):
+    image = LIGHTS[light](frame)
+    assert check_scene(scene, image.shape[1::-1], [image]) is None
+
+
+@pytest.mark.parametrize(("degrees", "zoom", "shift"), [(0, 1, (30, -14)), (4, 1, (0, 0)), (0, 1.1, (10, 5))])
+def test_a_moved_camera_is_noticed_and_the_scene_follows(scene, frame, degrees, zoom, shift):
+    movement = cv2.getRotationMatrix2D((384, 288), degrees, zoom)
+    movement[:, 2] += shift
+    moved = noisy(cv2.warpAffine(frame, movement, SIZE, borderMode=cv2.BORDER_REFLECT) * 0.6, 2)
+    stale = check_scene(scene, SIZE, [moved])
+    assert "has moved" in stale.message
+    followed = shifted(scene, stale.movement)
+    corners = np.array(TRIANGLE) * SIZE @ movement[:, :2].T + movement[:, 2]
+    assert np.array(followed.zones[0].points) * SIZE == pytest.approx(corners, abs=3)
+    heights = followed.perspective.plane.height(*(corners / SIZE).T)
+    assert heights == pytest.approx(zoom * (0.03 + 0.23 * np.array(TRIANGLE)[:, 1]), abs=0.003)
+    assert check_scene(followed, SIZE, [moved]) is None
+
+
+def test_another_view_and_another_shape(scene, frame):
+    other = check_scene(scene, SIZE, [frame[::-1].copy()])
+    assert "does not show the view" in other.message
+    assert other.movement is None
+    assert "768x576" in check_scene(scene, (1280, 720), []).message
