@@ -32,6 +32,7 @@ from PySide6.QtWidgets import QApplication
 from scenetune.scene import Scene
 from scenetune.video import open_video
 from scenetune_app.application import open_window
+from scenetune_app.jobs.interpreter import suit_worker_threads
 from scenetune_app.state.preferences import Paths
 from scenetune_resources import DEMO_CLIP, DEMO_SCENE
 
@@ -52,11 +53,10 @@ EDITS = {
 
 # Runs the product's own entry point, with a timer that notes when the window is up and how long it is kept waiting.
 LAUNCH = """
-import json, sys, time
-from pathlib import Path
+import json, time
 from PySide6.QtCore import QTimer, Qt
 from PySide6.QtWidgets import QApplication
-from scenetune_app.application import run_workbench
+from scenetune_app.launch import main
 application, beats = QApplication([]), []
 def beat():
     window = next(each for each in application.topLevelWidgets() if hasattr(each, "bench"))
@@ -68,7 +68,7 @@ def beat():
         window.close()
 timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer, timeout=beat)
 timer.start()
-run_workbench(Path(sys.argv[1]), Path(sys.argv[2]), None)
+main()
 """
 
 
@@ -76,6 +76,7 @@ class Operator(QObject):
     """Drives a window, and notes each paint of its picture and each gap in a 2 ms heartbeat."""
 
     def __init__(self, clip):
+        suit_worker_threads()
         self.application = QApplication([])
         super().__init__()
         self.window = open_window(Paths(clip, DEMO_SCENE))
@@ -191,7 +192,7 @@ def time_launch(clip, scratch):
         ("kernels compiling", {"NUMBA_CACHE_DIR": str(scratch / "jit")}),
     ):
         started = time.time()
-        command = [sys.executable, "-c", LAUNCH, str(clip), str(DEMO_SCENE)]
+        command = [sys.executable, "-c", LAUNCH, "open", str(clip), "--scene", str(DEMO_SCENE)]
         beats = json.loads(subprocess.run(command, env=os.environ | extra, stdout=subprocess.PIPE, check=True).stdout)
         print(
             f"  {name}: window after {beats[0] - started:.2f} s, first boxes after {beats[-1] - started:.1f} s, "

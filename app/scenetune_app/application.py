@@ -1,44 +1,47 @@
 """Starting the workbench."""
 
+from __future__ import annotations
+
 import logging
 import signal
 import sys
 from pathlib import Path
 from types import TracebackType
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from scenetune_app.jobs.interpreter import collection_paused, suit_worker_threads
 from scenetune_app.state.preferences import Paths
-from scenetune_app.theme import APPLICATION_ICON
-from scenetune_app.window.main_window import MainWindow
 from scenetune_resources import DEMO_CLIP, DEMO_SCENE
 
-# Each event enters Python anew, and by default would wait 5 ms for a busy worker to hand over the GIL.
-_SWITCH_SECONDS = 0.0005
+if TYPE_CHECKING:
+    from scenetune_app.window.main_window import MainWindow
 
 
 def open_window(paths: Paths) -> MainWindow:
     """Show a window, in an application that exists already. Files and kernels load behind it."""
-    sys.setswitchinterval(_SWITCH_SECONDS)
+    from scenetune_app.window.main_window import MainWindow
+
     QApplication.setStyle("Fusion")
-    QApplication.setWindowIcon(QIcon(str(APPLICATION_ICON)))
     window = MainWindow()
     window.show()
+    # One after the other, since each thread that imports makes the interface wait for the GIL.
     if paths != Paths():
         window.files.open(paths)
-    QTimer.singleShot(0, window, window.coordinator.start)
+    QTimer.singleShot(0, window, lambda: window.coordinator.start(after=window.files.worker))
     return window
 
 
 def run_workbench(source: Path | None, scene: Path | None, labels: Path | None, demo: bool = False) -> int:
     """Run the window until it is closed, and return the exit status."""
-    application = QApplication.instance() or QApplication(["scenetune"])
-    application.setApplicationName("Scenetune")
-    window = open_window(
-        Paths(source or DEMO_CLIP, scene or DEMO_SCENE, labels) if demo else Paths(source, scene, labels)
-    )
+    paths = Paths(source or DEMO_CLIP, scene or DEMO_SCENE, labels) if demo else Paths(source, scene, labels)
+    with collection_paused():
+        suit_worker_threads()  # before Qt starts threads of its own
+        application = QApplication.instance() or QApplication(["scenetune"])
+        application.setApplicationName("Scenetune")
+        window = open_window(paths)
 
     def show_fault(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
         logging.getLogger(__name__).error("Unexpected error", exc_info=(kind, error, traceback))

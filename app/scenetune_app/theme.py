@@ -88,7 +88,7 @@ QLabel[role="title"] {{ font-size: 22px; font-weight: 600; }}
 QLabel[role="note"] {{ color: {dim}; }}
 QLabel[role="unit"] {{ color: {dim}; font-size: 11px; }}
 QFrame[role="rule"] {{ background: {line}; max-height: 1px; min-height: 1px; }}
-QFrame#banner {{ background: {button}; border-left: 4px solid {warning}; }}
+QFrame#banner {{ background: {base}; border-left: 4px solid {warning}; }}
 """
 
 _current = THEMES["dark"]
@@ -98,8 +98,8 @@ def current() -> Theme:
     return _current
 
 
-def apply_theme(name: str, window: QWidget) -> None:
-    """Colour the application, and the icons under `window`."""
+def choose_theme(name: str) -> None:
+    """Colour the application, and the icons that are made from now on."""
     global _current
     _current = theme = THEMES[name]
     palette = QPalette(QColor(theme.button), QColor(theme.window))
@@ -117,7 +117,14 @@ def apply_theme(name: str, window: QWidget) -> None:
     for each in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(translucent(theme.dim, 150)))
     QApplication.setPalette(palette)
-    window.setStyleSheet(_STYLE.format(warning=ORANGE, check=(ROOT / "icons" / "check.svg").as_posix(), **vars(theme)))
+
+
+def dress(window: QWidget) -> None:
+    """Style a finished window in the chosen theme. Building one under a style sheet takes far longer."""
+    window.setWindowIcon(QIcon(str(APPLICATION_ICON)))
+    window.setStyleSheet(
+        _STYLE.format(warning=ORANGE, check=(ROOT / "icons" / "check.svg").as_posix(), **vars(_current))
+    )
     holders: list[QAction | QAbstractButton] = [*window.findChildren(QAction), *window.findChildren(QAbstractButton)]
     for holder in holders:
         if glyph := holder.property("glyph"):

@@ -116,6 +116,7 @@ class Driver:
         self._qtbot, self._monkeypatch = qtbot, monkeypatch
         self.errors = []
         self.bench.results.failed.connect(self.errors.append)
+        self.next_file(None)  # a dialog that no test expects is cancelled, and does not hang
         window.showNormal()
         window.resize(1366, 740)
         self.activate()

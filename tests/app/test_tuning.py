@@ -106,8 +106,8 @@ def test_the_ramp_is_dragged_on_the_picture_with_a_heat_map_and_a_plot(user):
         red, _, blue = (user.pixels() - plain)[spot.y(), spot.x()]
         return red - blue
 
-    assert warming(560) > 30
-    assert warming(10) < -30
+    assert warming(560) > 20
+    assert warming(10) < -20
     profile = user.bench.results.row_profile
     assert profile.after == pytest.approx(profile.before * (0.5 + 2.5 * profile.rows / 576), rel=1e-4)
     assert np.array_equal(page.after.getData()[1], profile.band_after)

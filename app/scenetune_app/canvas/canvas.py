@@ -46,8 +46,8 @@ class Canvas(QWidget):
         self.setAccessibleName("Scene A" if pinned else "Picture")
         for signal in (viewport.changed, bench.results.shot_changed, bench.results.answer_changed):
             signal.connect(self.update)
-        bench.document.labels_changed.connect(self._respond)
-        bench.view.changed.connect(self._respond)
+        for signal in (bench.document.labels_changed, bench.view.changed, bench.results.clip_changed):
+            signal.connect(self._respond)
 
     @property
     def projection(self) -> Projection:

@@ -112,7 +112,7 @@ def _final(sketch: Sketch, preview: Preview, layer: Layer) -> None:
 
 def _with_scores(sketch: Sketch, boxes: Detections, layer: Layer) -> None:
     layer.boxes(sketch, boxes.xyxy)
-    for row in reversed(range(min(len(boxes), _MOST_TAGS))):
+    for row in range(min(len(boxes), _MOST_TAGS)):
         streak = "" if boxes.ids[row] == NO_ID else f"#{boxes.ids[row]} "
         sketch.tag(boxes.xyxy[row, :2], f"{streak}{boxes.scores[row]:.2f}", layer.colour)
 

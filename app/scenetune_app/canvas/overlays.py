@@ -70,7 +70,7 @@ def _draw_zones(sketch: Sketch, bench: Bench, scene: Scene) -> None:
         colour = ZONE_COLOURS.get(zone.kind, theme.ORANGE) if applies else theme.GREY
         if applies and zone.kind != "keep-only":
             sketch.area_of(points, theme.translucent(colour, 55 if editing else 35))
-        sketch.outline(points, colour, 2 if editing else 1, dashed=not applies)
+        sketch.outline(points, colour, dashed=not applies)
         if editing:
             sketch.tag(points[points.sum(axis=1).argmin()], zone.name, colour, below=True, shift=8)
 

@@ -62,6 +62,7 @@ class Sketch:
     def __init__(self, painter: QPainter, projection: Projection, widget: QWidget) -> None:
         self.painter, self.projection = painter, projection
         self._ratio, self._right, self._bottom = widget.devicePixelRatioF(), widget.width(), widget.height()
+        self._tags: list[QRectF] = []
 
     def rectangles(self, xyxy: ArrayLike, whole_pixels: bool = False) -> list[QRectF]:
         corners = self.projection.to_screen(xyxy).reshape(-1, 4)
@@ -113,14 +114,17 @@ class Sketch:
         self.painter.drawEllipse(QPointF(*self.projection.to_screen(point).tolist()), radius, radius)
 
     def tag(self, point: ArrayLike, text: str, colour: str, below: bool = False, shift: float = 0.0) -> None:
-        """Text on a dark plate that stands on `point`, or hangs from it; it stays in sight while the point is near."""
+        """Text on a dark plate that stands on `point`, or hangs from it. It keeps in sight and clear of other tags."""
         x, y = self.projection.to_screen(point).tolist()
         if -60 < x < self._right + 20 and -60 < y < self._bottom + 60:
             plate = _plate(text, colour, 0, self._ratio)
             width, height = plate.width() / self._ratio, plate.height() / self._ratio
             left = max(0.0, min(x + shift - 1, self._right - width))
             top = max(0.0, min(y + 2 if below else y - height - 2, self._bottom - height))
-            self.painter.drawImage(round(left), round(top), plate)
+            places = [QRectF(left, top + step * (height if below else -height), width, height) for step in range(3)]
+            place = next((each for each in places if not any(map(each.intersects, self._tags))), places[0])
+            self._tags.append(place)
+            self.painter.drawImage(round(left), round(place.top()), plate)
 
     def badges(self, texts: list[tuple[str, str]], at_bottom: bool = False) -> None:
         """A row of texts with their colours, in a left corner of the screen."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from scenetune_app.jobs.engine import Engine, Scanned
 
 _QUIET_MS = 120  # whole-clip work waits for a pause in the edits, which leaves the cores to the picture
+_SETTLE_MS = 60
 _PROGRESS_MS = 700
 _NEAR_FRAMES = 24  # a frame scanned this close behind the playhead improves its streaks
 
@@ -31,6 +33,8 @@ class Coordinator(QObject):
         self._engine: Engine | None = None
         self._choices = bench.view.now
         self._scanning: list[Scene] = []
+        self._offsets_evidence: object = None
+        self._scan_key = ""
         self._scan_is_broken = False
         self._waited_for_scan = False
         self._viewer = Worker("showing a frame", self)
@@ -46,6 +50,8 @@ class Coordinator(QObject):
         self._scanner.failed.connect(self._scan_failed)
         self._quiet = QTimer(self, singleShot=True)
         self._quiet.timeout.connect(self._update_whole_clip)
+        self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._settling.timeout.connect(lambda: self._show(settle=True))
         bench.playback.moved.connect(self._show)
         bench.playback.changed.connect(self._show)
         bench.document.scene_changed.connect(self._scenes_changed)
@@ -54,14 +60,18 @@ class Coordinator(QObject):
 
     @property
     def busy(self) -> bool:
-        return self._quiet.isActive() or any(worker.busy for worker in (*self._clip_workers, self._starter))
+        return (
+            self._quiet.isActive()
+            or self._settling.isActive()
+            or any(worker.busy for worker in (*self._clip_workers, self._starter))
+        )
 
     @property
     def summarising(self) -> bool:
         return self._summariser.busy
 
-    def start(self) -> None:
-        self._starter.submit(load_kernels(), self._kernels_loaded)
+    def start(self, after: Worker) -> None:
+        self._starter.submit(load_kernels(after), self._kernels_loaded)
 
     def use(self, footage: Footage) -> None:
         self._release_clip()
@@ -86,6 +96,7 @@ class Coordinator(QObject):
 
     def _release_clip(self) -> None:
         self._quiet.stop()
+        self._settling.stop()
         for worker in self._clip_workers:
             worker.cancel()
         for worker in self._clip_workers:
@@ -94,7 +105,7 @@ class Coordinator(QObject):
             self._engine.close()
         if self._footage:
             self._footage.video.close()
-        self._engine = self._footage = None
+        self._engine = self._footage = self._offsets_evidence = None
         self._scanning = []
 
     def _kernels_loaded(self, ready: bool) -> None:
@@ -129,10 +140,27 @@ class Coordinator(QObject):
         if now.page != before.page:
             self._survey()
 
-    def _show(self) -> None:
+    def _show(self, settle: bool = False) -> None:
+        self._settling.stop()
         if self._footage:
-            job = _shots(self._footage, self._engine, self._bench.playback.frame, self._scenes, self._results.summary)
-            self._viewer.submit(job, self._shot_arrived)
+            frame, summary = self._bench.playback.frame, self._results.summary
+            settle |= self._bench.playback.playing
+            self._viewer.submit(
+                _shot(self._footage, self._engine, frame, self._scenes, summary, settle), self._shot_arrived
+            )
+
+    def _settle_soon(self) -> None:
+        """Replaying from a checkpoint would hold up the next frame of a scrub, so it waits for a pause."""
+        shot, summary = self._results.shot, self._results.summary
+        if (
+            shot
+            and summary
+            and any(
+                preview and not preview.exact and known and known.covers(preview.trace.scene, shot.frame)
+                for preview, known in ((shot.preview, summary.results), (shot.pinned, summary.pinned))
+            )
+        ):
+            self._settling.start()
 
     def _shot_arrived(self, shot: Shot) -> None:
         playback, results = self._bench.playback, self._results
@@ -149,6 +177,7 @@ class Coordinator(QObject):
                 return
         results.shot = shot
         results.shot_changed.emit()
+        self._settle_soon()
         if shot.frame == playback.frame:
             playback.frame_shown(may_skip=not self._waited_for_scan)
             self._waited_for_scan = False
@@ -173,7 +202,8 @@ class Coordinator(QObject):
         if scanned.frame is None:
             results.layout, results.weight_pictures = scanned.layout, scanned.weight_pictures
             results.survey_changed.emit()
-            if results.preview and results.preview.trace.windows.layout != scanned.layout:
+            if scanned.key != self._scan_key:  # the picture may have guessed the wrong store
+                self._scan_key = scanned.key
                 self._show()
             self._summarise()
             return
@@ -200,9 +230,7 @@ class Coordinator(QObject):
     def _summary_arrived(self, summary: Summary) -> None:
         self._results.summary = summary
         self._results.summary_changed.emit()
-        shot = self._results.shot
-        if shot and any(preview and not preview.exact for preview in (shot.preview, shot.pinned)):
-            self._show()
+        self._settle_soon()
 
     def _survey(self) -> None:
         if self._engine is None or self._scan_is_broken:
@@ -210,14 +238,17 @@ class Coordinator(QObject):
         if self._choices.page == "scaling":
             self._surveyor.submit(self._engine.survey_rows(self._bench.document.scene), self._rows_arrived)
         elif self._choices.page == "fusion":
-            self._surveyor.submit(self._engine.survey_offsets(self._bench.document.scene), self._offsets_arrived)
+            scene = self._bench.document.scene
+            evidence = (self._engine, scene.scan, scene.thresholds, self._results.scanned.sum())
+            if evidence != self._offsets_evidence:  # the fusion window itself changes none of the dots
+                self._surveyor.submit(self._engine.survey_offsets(scene), partial(self._offsets_arrived, evidence))
 
     def _rows_arrived(self, profile: RowProfile) -> None:
         self._results.row_profile = profile
         self._results.survey_changed.emit()
 
-    def _offsets_arrived(self, offsets: PartOffsets) -> None:
-        self._results.part_offsets = offsets
+    def _offsets_arrived(self, evidence: object, offsets: PartOffsets) -> None:
+        self._offsets_evidence, self._results.part_offsets = evidence, offsets
         self._results.survey_changed.emit()
 
     def _explain(self) -> None:
@@ -234,26 +265,13 @@ class Coordinator(QObject):
         self._results.answer_changed.emit()
 
 
-def _shots(
-    footage: Footage, engine: Engine | None, frame: int, scenes: list[Scene], summary: Summary | None
+def _shot(
+    footage: Footage, engine: Engine | None, frame: int, scenes: list[Scene], summary: Summary | None, settle: bool
 ) -> Job[Shot]:
-    """The frame as quickly as possible; then, if that was provisional and can be bettered, exactly."""
     picture = footage.picture(frame)
-    if engine is None:
-        yield Shot(frame, picture)
-        return
-    known = (summary.results, summary.pinned) if summary else (None, None)
-    for settle in (False, True):
-        try:
-            previews = [
-                engine.preview(frame, scene, known[slot], bool(slot), settle) for slot, scene in enumerate(scenes)
-            ]
-        except Exception:
-            yield Shot(frame, picture, failed=True)  # or the last boxes would pass for this scene's
-            raise
-        yield Shot(frame, picture, previews[0], previews[1] if len(previews) > 1 else None)
-        if not any(
-            preview and not preview.exact and results and results.covers(preview.trace.scene, frame)
-            for preview, results in zip(previews, known, strict=False)
-        ):
-            return
+    try:
+        previews = engine.previews(frame, scenes, summary, settle) if engine else (None, None)
+    except Exception:
+        yield Shot(frame, picture, failed=True)  # or the last boxes would pass for this scene's
+        raise
+    yield Shot(frame, picture, *previews)

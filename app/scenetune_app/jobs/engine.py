@@ -28,6 +28,7 @@ from scenetune_app.state.results import Answer
 from scenetune_app.state.view import Probe
 
 _KEPT = 2  # scans and whole-clip results: the current scene's and scene A's
+_STORE_BYTES = 64 << 20  # of windows in memory for each scan; the rest is read from disk
 _READ_AHEAD = 50  # frames past the playhead that are scanned before the rest of the clip
 _REPORT_EVERY = 1.0  # seconds
 
@@ -36,6 +37,7 @@ _REPORT_EVERY = 1.0  # seconds
 class Scanned:
     frame: int | None  # the one just added
     mask: Mask
+    key: str
     layout: Layout
     weight_pictures: tuple[QImage, ...]
 
@@ -56,6 +58,7 @@ class Engine:
         self._sources: dict[str, _Source] = {}
         self._results: dict[Scene, ClipResults] = {}
         self._detectors = lru_cache(4)(lambda scan: load_detectors(Scene(scan=scan)))
+        self._scanner = lru_cache(4)(lambda scene: Scanner(scene, video.size_wh, self._detectors(scene.scan)))
         self._likely: dict[object, str] = {}  # from scan settings to a key of `_sources`
 
     def close(self) -> None:
@@ -65,21 +68,26 @@ class Engine:
         for video in self._videos:
             video.close()
 
-    def preview(
-        self, frame: int, scene: Scene, results: ClipResults | None, pinned: bool, settle: bool
-    ) -> Preview | None:
-        try:
-            source = self._sources.get(self._likely.get(_scan_settings(scene), "")) or self._source(scene)
-        except ScenetuneError:  # the scan reports it, once
-            return None
-        return source.previewers[pinned].preview(frame, scene, results, settle)
+    def previews(
+        self, frame: int, scenes: list[Scene], summary: Summary | None, settle: bool
+    ) -> tuple[Preview | None, Preview | None]:
+        """For the current scene, and for scene A if there is a second."""
+        known = (summary.results, summary.pinned) if summary else (None, None)
+        found: list[Preview | None] = [None, None]
+        for slot, scene in enumerate(scenes):
+            try:
+                source = self._likely_source(scene) or self._source(scene)
+            except ScenetuneError:  # the scan reports it, once
+                continue
+            found[slot] = source.previewers[slot].preview(frame, scene, known[slot], settle)
+        return found[0], found[1]
 
     def scan(self, scenes: list[Scene], playhead: Callable[[], int], whole_clip: bool) -> Job[Scanned]:
         """Scan the playhead's frame, then its neighbours, then the rest from the first frame on."""
         sources = [self._source(scene) for scene in scenes]
         first = sources[0]
         pictures = tuple(picture_of(detector.weight_picture()) for detector in first.scanner.detectors)
-        yield Scanned(None, first.store.stored_mask(), first.scanner.layout, pictures)
+        yield Scanned(None, first.store.stored_mask(), first.scanner.key, first.scanner.layout, pictures)
         visited = np.zeros(len(self._video), bool)  # a store that overflows must not be filled for ever
         try:
             while True:
@@ -91,7 +99,7 @@ class Engine:
                     if not source.store.has(number):
                         source.store.add(source.scanner.scan(frame.image, number, frame.time))
                 visited[number] = True
-                yield Scanned(number, first.store.stored_mask(), first.scanner.layout, pictures)
+                yield Scanned(number, first.store.stored_mask(), first.scanner.key, first.scanner.layout, pictures)
         finally:
             for source in sources:
                 source.store.flush()
@@ -138,12 +146,19 @@ class Engine:
             explanation = explain_box(trace, int(rows[0])) if len(rows) else None
         yield Answer(preview.frame, trace.scene, explanation)
 
+    def _likely_source(self, scene: Scene) -> _Source | None:
+        """A guess that spares an edit the milliseconds of making a scanner. The scan job makes sure."""
+        source, thresholds = self._sources.get(self._likely.get(_scan_settings(scene), "")), scene.thresholds
+        if source and thresholds.enabled and min(thresholds.body, thresholds.part) < source.scanner.layout.floor:
+            return None
+        return source
+
     def _source(self, scene: Scene) -> _Source:
-        scanner = Scanner(scene, self._video.size_wh, self._detectors(scene.scan))
+        scanner = self._scanner(scene)
         with self._lock:
             source = self._sources.pop(scanner.key, None)
             if source is None:
-                store = WindowStore(self._video, scanner)
+                store = WindowStore(self._video, scanner, memory_limit=_STORE_BYTES)
                 source = _Source(scanner, store, (Previewer(store, self._image_of), Previewer(store, self._image_of)))
             self._sources = dict([*self._sources.items(), (scanner.key, source)][-_KEPT:])
             self._likely[_scan_settings(scene)] = scanner.key
@@ -161,8 +176,7 @@ class Engine:
 
 
 def _scan_settings(scene: Scene) -> object:
-    """Enough to guess a scene's store, which spares most edits the making of a scanner. The scan job makes sure."""
-    return scene.scan, scene.reference_size, scene.thresholds
+    return scene.scan, scene.reference_size, scene.thresholds.enabled
 
 
 def _next_to_scan(stored: Mask, visited: Mask, playhead: int, whole_clip: bool) -> int | None:

@@ -1,34 +1,62 @@
 """Getting the kernels ready without freezing the window."""
 
-import gc
 import multiprocessing
 import threading
 from importlib import import_module
 
-from scenetune_app.jobs.worker import Job
+from scenetune_app.jobs.interpreter import collection_paused
+from scenetune_app.jobs.worker import Job, Worker
 
 _loaded = threading.Event()
 
 
-def load_kernels() -> Job[bool]:
-    """Compiling holds the GIL for seconds on end, so a child process does it and this one reads Numba's cache."""
+class _NotCompiledError(Exception):
+    pass
+
+
+def load_kernels(after: Worker) -> Job[bool]:
+    """Compiling holds the GIL for seconds on end, so a child process does it and this one only reads Numba's cache."""
     if not _loaded.is_set():
-        child = multiprocessing.get_context("spawn").Process(target=_warm_up, daemon=True)
-        child.start()
-        try:
+        with collection_paused():
+            after.wait()
             for module in ("shapely", "scenetune_app.jobs.engine"):
                 import_module(module)
                 yield None
-            while child.is_alive():
-                child.join(0.02)
-                yield None
-        finally:
-            child.kill()
-            child.join()
-        _warm_up()  # if the child failed, this raises the same error where it can be shown
-        gc.freeze()  # or every full collection would walk all that was just imported
+            if not _load_from_cache():
+                yield from _compile_in_child()
+                _warm_up()  # if the child failed, this raises the same error where it can be shown
         _loaded.set()
     yield True
+
+
+def _load_from_cache() -> bool:
+    from numba.core import event
+
+    class Refusal(event.Listener):  # type: ignore[misc]
+        def on_start(self, compilation: object) -> None:
+            raise _NotCompiledError
+
+        def on_end(self, compilation: object) -> None:
+            pass
+
+    try:
+        with event.install_listener("numba:compile", Refusal()):
+            _warm_up()
+    except _NotCompiledError:
+        return False
+    return True
+
+
+def _compile_in_child() -> Job[bool]:
+    child = multiprocessing.get_context("spawn").Process(target=_warm_up, daemon=True)
+    child.start()
+    try:
+        while child.is_alive():
+            child.join(0.02)
+            yield None
+    finally:
+        child.kill()
+        child.join()
 
 
 def _warm_up() -> None:

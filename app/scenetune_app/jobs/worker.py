@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Generator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from typing import Any, TypeVar
 
@@ -35,6 +35,7 @@ class Worker(QObject):
         self._cancelled = 0
         self._unfinished = 0
         self._closed = False
+        self._last: Future[None] | None = None
         self._reported.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -45,7 +46,7 @@ class Worker(QObject):
         if not self._closed:
             self._newest += 1
             self._unfinished += 1
-            self._thread.submit(self._run, self._newest, job, deliver)
+            self._last = self._thread.submit(self._run, self._newest, job, deliver)
 
     def cancel(self) -> None:
         """Stop at the next yield, and deliver nothing more of the jobs so far."""
@@ -53,9 +54,9 @@ class Worker(QObject):
         self._newest += 1
 
     def wait(self) -> None:
-        """Block until the thread is free."""
-        if not self._closed:
-            self._thread.submit(bool).result()
+        """Block until the jobs so far have ended."""
+        if self._last:
+            self._last.result()
 
     def close(self) -> None:
         self._closed = True

@@ -1,9 +1,14 @@
 """All the state that views share."""
 
+from dataclasses import replace
+
+import numpy as np
 from PySide6.QtCore import QObject
 
 from scenetune.arrays import Size
+from scenetune.detections import NO_ID
 from scenetune_app.state.document import Document
+from scenetune_app.state.picking import pick_box
 from scenetune_app.state.playback import Playback
 from scenetune_app.state.results import Results
 from scenetune_app.state.view import View
@@ -16,6 +21,7 @@ class Bench(QObject):
         self.playback = Playback(self)
         self.view = View(self)
         self.results = Results(self)
+        self.results.shot_changed.connect(self.find_probed_streak)
         self.document.changed.connect(self._drop_lost_selections)
 
     @property
@@ -37,6 +43,15 @@ class Bench(QObject):
             and summary.results.scene == self.document.scene
             and (summary.pinned and summary.pinned.scene) == (pin and pin.scene)
         )
+
+    def find_probed_streak(self) -> None:
+        """Ids change with edits and as provisional boxes settle, so the streak is looked up anew on its own frame."""
+        probe, preview = self.view.now.probe, self.results.preview
+        if probe and preview and preview.frame == probe.frame:
+            boxes = preview.detections
+            row = pick_box(boxes.xyxy, np.array(probe.point))
+            streak = None if row is None or boxes.ids[row] == NO_ID else int(boxes.ids[row])
+            self.view.update(probe=replace(probe, streak=streak))
 
     def _drop_lost_selections(self) -> None:
         def kept(index: int | None, count: int) -> int | None:

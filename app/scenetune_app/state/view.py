@@ -18,7 +18,7 @@ class Probe:
 
     frame: int
     point: Point
-    streak: int | None
+    streak: int | None = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The ruler and the plots under it. A click or a drag seeks, Shift+drag sets the loop, and the wheel zooms."""
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
@@ -26,7 +26,7 @@ class TimelinePlots(QWidget):
         self._in_sight = range(1)
         self._loop_from: int | None = None
         self._plots: tuple[object, QPixmap] | None = None
-        self.setMinimumHeight(drawing.RULER + 56)
+        self.setMinimumHeight(drawing.RULER + 64)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -44,6 +44,9 @@ class TimelinePlots(QWidget):
     @property
     def axis(self) -> TimeAxis:
         return TimeAxis(self._in_sight, self.width())
+
+    def sizeHint(self) -> QSize:
+        return QSize(GUTTER * 3, self.screen().availableSize().height() // 6)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -121,6 +121,7 @@ class Form(QWidget):
     def _with_reset(self, editor: Editor, path: str, field: FieldInfo, default: Any) -> _Row:
         text = f"Reset {(field.title or path).lower()}"
         reset = icon_button("restore", text, lambda: self._send(path, text, default, None))
+        reset.setFixedSize(22, 22)
         editor.grid.addWidget(reset, 0, 2)
         editor.setToolTip(tip(field.description or ""))
         return _Row(editor, reset, default)

@@ -46,7 +46,11 @@ class Plot(QWidget):
 
     def curve(self, colour: str, width: float = 2, dashed: bool = False) -> Any:
         style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
-        return self.add(pyqtgraph.PlotCurveItem(pen=pyqtgraph.mkPen(colour, width=width, style=style), antialias=True))
+        return self.add(
+            pyqtgraph.PlotCurveItem(
+                pen=pyqtgraph.mkPen(colour, width=width * self.devicePixelRatioF(), style=style), antialias=True
+            )
+        )
 
     def scatter(self, colour: str, alpha: int, size: int = 3) -> Any:
         return self.add(

@@ -57,7 +57,7 @@ class Files(QObject):
 
     def open(self, paths: Paths) -> None:
         """All of the files or none. Another clip keeps the scene, which belongs to the camera, but not the labels."""
-        self._bench.view.hinted.emit("Opening\N{HORIZONTAL ELLIPSIS}")
+        self._bench.document.remarked.emit("Opening\N{HORIZONTAL ELLIPSIS}")
         self.worker.submit(_read(paths, self._bench.results.clip is not None), self._adopt)
 
     def start_from(self, preset: str) -> None:

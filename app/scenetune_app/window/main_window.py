@@ -47,7 +47,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.preferences = Preferences()
         self._theme = "light" if self.preferences.value("theme") == "light" else "dark"
-        theme.apply_theme(self._theme, self)
+        theme.choose_theme(self._theme)
         self._shown_probe: object = None
         self.bench = bench = Bench(self)
         self.coordinator = Coordinator(bench)
@@ -77,6 +77,7 @@ class MainWindow(QMainWindow):
         self.files.changed.connect(self._show_title)
         bench.document.changed.connect(self._show_title)
         bench.document.history.indexChanged.connect(self._show_history)
+        theme.dress(self)
         self._restore()
         for refresh in (self._show_title, self._show_history, self._follow_view):
             refresh()
@@ -132,8 +133,8 @@ class MainWindow(QMainWindow):
             [docks["Page"], docks["Layers"]], [340, 300] if roomy else [300, 240], Qt.Orientation.Horizontal
         )
         if roomy:
-            self.resizeDocks([docks["Why?"], docks["Layers"]], [600, 360], Qt.Orientation.Vertical)
-        self.resizeDocks([docks["Timeline"]], [210 if roomy else 160], Qt.Orientation.Vertical)
+            self.resizeDocks([docks["Why?"], docks["Layers"]], [500, 320], Qt.Orientation.Vertical)
+        self.resizeDocks([docks["Timeline"]], [docks["Timeline"].sizeHint().height()], Qt.Orientation.Vertical)
 
     def _fill_menus(self) -> None:
         self.submenus["Pages"].addActions(list(self.page_dock.choosers.values()))
@@ -164,7 +165,8 @@ class MainWindow(QMainWindow):
 
     def toggle_theme(self) -> None:
         self._theme = "dark" if self._theme == "light" else "light"
-        theme.apply_theme(self._theme, self)
+        theme.choose_theme(self._theme)
+        theme.dress(self)
 
     def ask_for_frame(self) -> None:
         self.docks["Timeline"].show()
@@ -195,10 +197,10 @@ class MainWindow(QMainWindow):
         self.commands["side_by_side"].setChecked(now.side_by_side)
         for name in ("unpin", "side_by_side"):
             self.commands[name].setEnabled(now.pin is not None)
-        if now.probe and now.probe is not self._shown_probe:
+        if now.probe and now.probe.point != self._shown_probe:
             self.docks["Why?"].show()
             self.docks["Why?"].raise_()
-        self._shown_probe = now.probe
+        self._shown_probe = now.probe and now.probe.point
 
     def event(self, event: QEvent) -> bool:
         """Space presses a button that was reached with Tab, instead of playing."""

@@ -29,6 +29,8 @@ class StatusLine(QStatusBar):
         self._remark = QTimer(self, singleShot=True, interval=_REMARK_MS)
         self._remark.timeout.connect(self._show_hint)
         bench.view.hinted.connect(self._hinted)
+        bench.results.clip_changed.connect(self._show_hint)
+        bench.results.failed.connect(self._show_hint)
         bench.document.remarked.connect(self._remarked)
         for signal in (bench.view.changed, bench.results.summary_changed, bench.document.scene_changed):
             signal.connect(self._show_difference)

@@ -12,7 +12,8 @@ from scenetune.pipeline.streaks import StreakState
 from scenetune.pipeline.trace import Trace
 from scenetune.scene import Scene
 
-WARM_UP_FRAMES = 6
+WARM_UP_FRAMES = 6  # when nothing is known of the streaks
+EDIT_FRAMES = 3  # when they are known for the scene before an edit
 REPLAY_FRAMES = 24  # replaying this many from a known state still feels instant
 TRAIL_FRAMES = 40
 
@@ -54,7 +55,7 @@ class Previewer:
             return None
         self._starts = [start for start in self._starts if abs(frame - start.frame) <= REPLAY_FRAMES]
         start = self._choose_start(frame, scene, results, settle)
-        anchor = frame - WARM_UP_FRAMES
+        anchor = frame - EDIT_FRAMES
         if start.frame < anchor:  # stop on the way, to leave a start for the edits that may follow
             reached = self._run(start, anchor, scene)
             start = reached[1] if reached else start
@@ -82,7 +83,7 @@ class Previewer:
             return max(own, key=lambda start: (start.exact, start.frame))
         # The streaks of the scene before an edit are a better guess than none, and keep their ids.
         similar = [
-            start for start in behind if start.frame <= frame - WARM_UP_FRAMES and start.scene.streaks == scene.streaks
+            start for start in behind if start.frame <= frame - EDIT_FRAMES and start.scene.streaks == scene.streaks
         ]
         if similar:
             nearest = max(similar, key=lambda start: (start.frame, start.exact))

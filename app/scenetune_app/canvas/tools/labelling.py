@@ -10,11 +10,11 @@ from scenetune.analysis import label_editing
 from scenetune.arrays import Floats
 from scenetune.formats.label_file import LabelFile
 from scenetune_app import theme
-from scenetune_app.canvas.picking import pick_box, pick_sides
 from scenetune_app.canvas.sketch import Sketch, corners_of
 from scenetune_app.canvas.tools.tool import Drag, Keys, Pointer, Tool
 from scenetune_app.state import label_edits
 from scenetune_app.state.label_edits import as_box
+from scenetune_app.state.picking import pick_box, pick_sides
 
 _CURSORS = {
     (0,): Qt.CursorShape.SizeHorCursor,
@@ -93,7 +93,8 @@ class LabelTool(Tool):
             sketch.segments(np.vstack([rejected, rejected[:, [0, 3, 2, 1]]]), theme.VERMILION, 2)
             if (row := self._under_review()) is not None:
                 sketch.boxes(boxes[row], theme.YELLOW)
-                sketch.tag(boxes[row, [0, 3]], "A accept \N{MIDDLE DOT} X reject", theme.YELLOW, below=True)
+                corner = boxes[row, 0], min(boxes[row, 3], self.bench.size_wh[1])
+                sketch.tag(corner, "A accept \N{MIDDLE DOT} X reject", theme.YELLOW, below=True)
         if (target := self._selected()) is None:
             return
         is_key = target.track is None or labels.tracks[target.track].has_key(frame)

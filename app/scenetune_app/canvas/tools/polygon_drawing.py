@@ -5,11 +5,11 @@ from PySide6.QtCore import Qt
 
 from scenetune.arrays import Floats
 from scenetune_app import theme
-from scenetune_app.canvas.picking import nearest, snap
 from scenetune_app.canvas.sketch import Sketch
 from scenetune_app.canvas.tools.tool import Drag, Keys, Pointer, Tool
 from scenetune_app.state import zone_edits
 from scenetune_app.state.bench import Bench
+from scenetune_app.state.picking import nearest, snap
 
 
 class PolygonDrawing(Tool):

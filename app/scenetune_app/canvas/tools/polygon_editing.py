@@ -8,11 +8,11 @@ from PySide6.QtCore import Qt
 from scenetune.arrays import Floats
 from scenetune_app import theme
 from scenetune_app.canvas.layers import rejected_boxes
-from scenetune_app.canvas.picking import Hit, onto_edges, pick_box, pick_outline, snap
 from scenetune_app.canvas.sketch import Sketch
 from scenetune_app.canvas.tools.tool import ARROWS, Drag, KeyPress, Keys, Pointer, Tool
 from scenetune_app.state import zone_edits
 from scenetune_app.state.bench import Bench
+from scenetune_app.state.picking import Hit, onto_edges, pick_box, pick_outline, snap
 
 _ADVICE = {
     "vertex": ("Drag to move this corner; Shift stops snapping. Right-click deletes it.", Qt.CursorShape.SizeAllCursor),

@@ -11,10 +11,10 @@ from PySide6.QtCore import Qt
 from scenetune.arrays import Floats
 from scenetune.detections import Detections
 from scenetune_app import theme
-from scenetune_app.canvas.picking import pick_box
 from scenetune_app.canvas.sketch import Sketch, corners_of
 from scenetune_app.canvas.tools.tool import Handle, Pointer, Tool
 from scenetune_app.state.fields import clamped
+from scenetune_app.state.picking import pick_box
 
 if TYPE_CHECKING:
     from scenetune.pipeline.trace import Trace
@@ -57,7 +57,7 @@ class _ReachTool(Tool):
 
 
 class BandwidthTool(_ReachTool):
-    idle_hint = "Boxes whose centres share an ellipse pull together. Drag a handle, or click a box to bring them there."
+    idle_hint = "Dots in one ellipse pull together. Click a box to put the handles on it, zoom in, and drag them."
 
     def handles(self) -> list[Handle]:
         groups, now = self._stage()[1], self.bench.view.now

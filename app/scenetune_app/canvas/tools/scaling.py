@@ -38,7 +38,7 @@ def heat_map(scene: Scene, layout: Layout) -> QImage:
     octaves = np.log2(np.maximum(factors, 1e-3))
     weaker, stronger = (np.array(QColor(colour).getRgb()) for colour in (_WEAKER_COLOUR, _STRONGER_COLOUR))
     pixels = np.where(octaves[:, None] < 0, weaker, stronger).astype(np.uint8)
-    pixels[:, 3] = 170 * np.tanh(abs(octaves) * 0.7)
+    pixels[:, 3] = 140 * np.tanh(abs(octaves) * 0.7)
     image = QImage(pixels.data, _CELLS, _CELLS, QImage.Format.Format_RGBA8888)
     return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 

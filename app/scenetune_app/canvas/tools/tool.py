@@ -7,10 +7,9 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from scenetune.arrays import Floats
-from scenetune.detections import NO_ID
-from scenetune_app.canvas.picking import nearest, pick_box
 from scenetune_app.canvas.sketch import Sketch
 from scenetune_app.state.bench import Bench
+from scenetune_app.state.picking import nearest
 from scenetune_app.state.view import Probe
 
 
@@ -74,14 +73,8 @@ class Tool:
         """The end of any press."""
 
     def click(self, pointer: Pointer, gesture: object) -> None:
-        streak = None
-        if preview := self.bench.results.preview:
-            row = pick_box(preview.detections.xyxy, pointer.xy)
-            if row is not None and preview.detections.ids[row] != NO_ID:
-                streak = int(preview.detections.ids[row])
-        self.bench.view.update(
-            probe=Probe(self.bench.shown_frame, (float(pointer.xy[0]), float(pointer.xy[1])), streak)
-        )
+        self.bench.view.update(probe=Probe(self.bench.shown_frame, (float(pointer.xy[0]), float(pointer.xy[1]))))
+        self.bench.find_probed_streak()
 
     def double_click(self, pointer: Pointer) -> bool:
         """False lets it count as one more press."""

@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QPolygonF
 
 from scenetune.arrays import Floats, Size
-from scenetune_app.canvas.sketch import polygon_of
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,9 @@ def pick_outline(outlines: Sequence[Floats], point: Floats, reach: float, prefer
         if (index := nearest(onto_edges(outlines[zone], point), point, reach * 0.7)) is not None:
             return Hit(zone, "edge", index)
     for zone in order:
-        if polygon_of(outlines[zone]).containsPoint(QPointF(*point.tolist()), Qt.FillRule.OddEvenFill):
+        if QPolygonF([QPointF(x, y) for x, y in outlines[zone].tolist()]).containsPoint(
+            QPointF(*point.tolist()), Qt.FillRule.OddEvenFill
+        ):
             return Hit(zone, "body")
     return None
 
