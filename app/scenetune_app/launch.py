@@ -45,19 +45,25 @@ def open_source(
     _workbench(path, scene, labels)
 
 
+def _new_video(stem: str) -> Path:
+    """In the current folder, under a name that is free."""
+    names = (f"{stem}{f'-{number}' if number > 1 else ''}.mp4" for number in count(1))
+    return Path(next(name for name in names if not os.path.lexists(name))).absolute()
+
+
 def demo() -> None:
     """Open the workbench on the bundled clip. With no display, write it as an annotated video."""
     fault = desktop.display_fault()
     if fault is None:
         return _workbench(DEMO_CLIP, DEMO_SCENE, demo=True)
 
-    from scenetune.cli.job import run_job
+    from scenetune.analysis.jobs import Job
+    from scenetune.cli.job import run_one
     from scenetune.scene import Scene
 
-    names = (f"scenetune-demo{f'-{number}' if number > 1 else ''}.mp4" for number in count(1))
-    output = Path(next(name for name in names if not os.path.lexists(name))).absolute()
+    output = _new_video("scenetune-demo")
     typer.echo(f"{fault} The demo runs without its window and writes an annotated video.", err=True)
-    run_job(DEMO_CLIP, str(output), Scene.load(DEMO_SCENE))
+    run_one(Job(str(DEMO_CLIP), str(output), Scene.load(DEMO_SCENE)))
     return typer.echo(f"The annotated video is {output}")
 
 

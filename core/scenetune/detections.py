@@ -137,8 +137,13 @@ def _column(name: str, values: ArrayLike, dtype: DTypeLike, count: int) -> Array
 
 def overlaps(first_xyxy: Floats, second_xyxy: Floats) -> Floats:
     """Intersection over union of every first box with every second one, shape (n, m)."""
-    first, second = first_xyxy[:, None].astype(np.float64), second_xyxy[None].astype(np.float64)
-    sides = np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])
-    shared = sides.clip(0).prod(axis=2)
-    both = (first[..., 2:] - first[..., :2]).prod(axis=2) + (second[..., 2:] - second[..., :2]).prod(axis=2)
+    return paired_overlaps(first_xyxy[:, None], second_xyxy[None])
+
+
+def paired_overlaps(first_xyxy: Floats, second_xyxy: Floats) -> Floats:
+    """Intersection over union, box by box. All axes but the last broadcast."""
+    first, second = np.asarray(first_xyxy, np.float64), np.asarray(second_xyxy, np.float64)
+    sides = (np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])).clip(0)
+    shared = sides[..., 0] * sides[..., 1]
+    both = sum((xyxy[..., 2] - xyxy[..., 0]) * (xyxy[..., 3] - xyxy[..., 1]) for xyxy in (first, second))
     return np.asarray(shared / np.maximum(both - shared, 1e-12))

@@ -38,18 +38,6 @@ def workplace(tmp_path, monkeypatch, people):
 
 
 @pytest.fixture
-def command(monkeypatch, capsys):
-    def invoke(*arguments):
-        monkeypatch.setattr(sys, "argv", ["scenetune", *arguments])
-        with pytest.raises(SystemExit) as ending:
-            launch.main()
-        out, err = capsys.readouterr()
-        return SimpleNamespace(status=ending.value.code, out=out, err=err)
-
-    return invoke
-
-
-@pytest.fixture
 def no_display(monkeypatch):
     monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
     monkeypatch.delenv("DISPLAY", raising=False)
@@ -95,7 +83,7 @@ def test_an_annotated_video_shows_the_polygons(command, people):
     [
         ("run absent.mp4 -o out.txt", "absent.mp4"),
         ("run s.scene.json -o out.txt", "s.scene.json"),
-        ("run clip clip -o out.txt", "one source"),
+        ("run clip clip -o out.txt", "--cameras"),
         ("run clip -o out.doc", "out.doc"),
         ("run clip -o absent/out.txt", "absent/out.txt"),
         ("run clip -o absent/out.mp4", "absent/out.mp4"),

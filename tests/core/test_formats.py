@@ -51,7 +51,7 @@ def test_results_as_people_save_them(saved, text):
         ('1,1,"1,201",5,10,10,1', "line 1.*two ways"),
         ("1,1,5,5,10,10", "no scores"),
         ("1,-1,5,5,5,5,10,5,10,5,0,9,-1,-1,-1", "15 values"),
-        ("frame,id,x1,y1,x2,y2,score\n1,1,5,5,10,10,1", "no column 'width'"),
+        ("frame,id,x1,y1,dx,dy,score\n1,1,5,5,10,10,1", "no column 'width'"),
         ("Dear Sam,\nthe results follow.", "no rows"),
     ],
 )
@@ -83,7 +83,7 @@ def test_mot16_labels_keep_people_ignore_their_like_and_drop_cars(saved):
     labels = read_labels(saved("".join(f"1,{kind},1,1,10,20,1,{kind},1\n" for kind in (1, 3, 7, 12))))
     assert labels.boxes.ids.tolist() == [1, 7, 12]
     assert labels.ignored.tolist() == [False, True, True]
-    with pytest.raises(ScenetuneError, match="classes 0, 1,"):
+    with pytest.raises(ScenetuneError, match="from 0, 1 with --label"):
         read_labels(saved("1,1,1,1,10,20,1,0,1\n1,2,1,1,10,20,1,1,1\n"))
 
 

@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from scenetune.arrays import Array, Floats, Ints, Mask
-from scenetune.detections import Detections
+from scenetune.detections import Detections, paired_overlaps
 from scenetune.formats import Labels
 
 NO_LABEL = -1
@@ -137,20 +137,12 @@ def _close_pairs(xyxy: Floats, frames: Ints, truth: Detections) -> tuple[Ints, I
         label_rows = np.arange(len(rows)) + skipped
         beside = (boxes[0][rows] < labels[2][label_rows]) & (labels[0][label_rows] < boxes[2][rows])
         rows, label_rows = rows[beside], label_rows[beside]
-        overlaps = _paired_overlaps(boxes.T[rows], labels.T[label_rows])
+        overlaps = paired_overlaps(boxes.T[rows], labels.T[label_rows])
         close = overlaps >= 0.5
         found.append((rows[close], label_rows[close], overlaps[close]))
     rows, label_rows, overlaps = map(np.concatenate, zip(*found, strict=True))
     order = np.lexsort((-overlaps, rows))
     return rows[order], label_rows[order], overlaps[order]
-
-
-def _paired_overlaps(first_xyxy: Floats, second_xyxy: Floats) -> Floats:
-    """Intersection over union, row by row."""
-    sides = np.minimum(first_xyxy[:, 2:], second_xyxy[:, 2:]) - np.maximum(first_xyxy[:, :2], second_xyxy[:, :2])
-    shared = sides[:, 0].clip(0) * sides[:, 1].clip(0)
-    both = sum((xyxy[:, 2] - xyxy[:, 0]) * (xyxy[:, 3] - xyxy[:, 1]) for xyxy in (first_xyxy, second_xyxy))
-    return np.asarray(shared / np.maximum(both - shared, 1e-12))
 
 
 def _match(ranks: Ints, label_rows: Ints, box_count: int, label_count: int) -> Ints:

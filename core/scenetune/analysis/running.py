@@ -10,7 +10,9 @@ from scenetune.analysis.store import WindowStore
 from scenetune.arrays import Image
 from scenetune.detections import Detections
 from scenetune.meanshift import check_device
-from scenetune.pipeline import Scanner, run_blocks, without_unused_part
+from scenetune.pipeline import run_blocks, without_unused_part
+from scenetune.pipeline.outside import BoxSource
+from scenetune.pipeline.sources import model_source, scanner_for
 from scenetune.pipeline.trace import BLOCKS
 from scenetune.pipeline.windows import Windows
 from scenetune.scene import Scene
@@ -50,12 +52,15 @@ class _ReadAhead:
 class ClipRun:
     """Making one checks the models and the device. `steps` does the work."""
 
-    def __init__(self, video: Video, scene: Scene, device: str = "auto", use_store: bool = True) -> None:
+    def __init__(
+        self, video: Video, scene: Scene, device: str = "auto", use_store: bool = True, source: BoxSource | None = None
+    ) -> None:
         check_device(device)
         self.timings = dict.fromkeys(BLOCKS, 0.0)  # seconds spent so far, by block
         self.scanned = 0  # frames that were not in the store
         self._video, self._scene, self._device = video, without_unused_part(scene), device
-        self._scanner = Scanner(self._scene, video.size_wh)
+        self._scanner = scanner_for(self._scene, video.size_wh, source or model_source(scene))
+        self.key = f"{video.fingerprint} {self._scanner.key}"  # with the scene, it decides the results
         self._store = WindowStore(video, self._scanner, memory_limit=_MEMORY_LIMIT) if use_store else None
 
     def steps(self, frames: range, with_images: bool = False) -> Generator[Step, None, None]:

@@ -1,85 +1,96 @@
-"""One source through one scene to one output, with progress and a summary."""
+"""Running jobs from a terminal: progress, signals and summaries."""
 
 import signal
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from pathlib import Path
-from time import perf_counter
+from types import FrameType
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from scenetune.analysis.running import ClipRun
-from scenetune.analysis.staleness import check_video
-from scenetune.cli import outputs
-from scenetune.cli.options import frame_range
-from scenetune.files import StrPath
-from scenetune.scene import Scene
-from scenetune.video import open_video
+from scenetune.analysis.batch import run_batch, run_on_cluster
+from scenetune.analysis.jobs import Job, Report, Watcher, run_job
+from scenetune.analysis.outputs import STANDARD_OUTPUT
+from scenetune.cli.progress import counting_frames, explaining_compilation, say
+from scenetune.errors import ScenetuneError
+from scenetune.video import is_live
 
 
-def run_job(
-    source: StrPath,
-    output: str,
-    scene: Scene,
-    frames: str | None = None,
-    *,
-    device: str = "auto",
-    use_store: bool = True,
-    scene_file: Path | None = None,
-) -> None:
-    started = perf_counter()
-    with open_video(source) as video:
-        other_inputs = filter(None, [scene_file, scene.scan.body_model, scene.scan.part_model])
-        outputs.check_output(output, [*video.files, *map(Path, other_inputs)])
-        chosen = frame_range(frames, len(video), video.path)
-        run = ClipRun(video, scene, device, use_store)
-        if stale := check_video(scene, video, chosen):
-            typer.echo(f"Warning: {stale.message}", err=True)
-        boxes = 0
-        with (
-            _unwinding_on_terminate(),
-            outputs.writing(output, video, scene) as write,
-            closing(run.steps(chosen, with_images=outputs.is_video(output))) as steps,
-            _progress_bar(output) as progress,
-        ):
-            for step in progress.track(steps, len(chosen)):
-                write(step)
-                boxes += len(step.detections)
-    for warning in video.warnings:
-        typer.echo(f"Warning: {warning}", err=True)
-    destination = "standard output" if output == outputs.STANDARD_OUTPUT else output
-    stored = f", {len(chosen) - run.scanned} of them from stored windows" if run.scanned < len(chosen) else ""
-    timings = ", ".join(f"{block} {1000 * seconds / len(chosen):.2f}" for block, seconds in run.timings.items())
-    typer.echo(
-        f"Wrote {boxes} boxes to {destination}: {len(chosen)} frames in {perf_counter() - started:.1f} s{stored}.\n"
-        f"Milliseconds a frame: {timings}.",
-        err=True,
-    )
+def run_one(job: Job) -> None:
+    with _watching([job]) as watcher:
+        report = run_job(job, watcher)
+    timings = (f"{block} {1000 * seconds / report.frames:.2f}" for block, seconds in report.timings.items())
+    say(_summary(report) + (f"\nMilliseconds a frame: {', '.join(timings)}." if report.frames else ""))
+    if report.fault:
+        raise ScenetuneError(report.fault)
 
 
-def _progress_bar(output: str) -> Progress:
-    results_on_screen = output == outputs.STANDARD_OUTPUT and sys.stdout.isatty()
-    console = Console(stderr=True)
-    return Progress(
-        "Detecting",
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeRemainingColumn(),
-        console=console,
-        transient=True,
-        redirect_stdout=False,
-        disable=results_on_screen or not console.is_terminal,
-    )
+def run_many(jobs: Sequence[Job], unusable: Sequence[Report], scheduler: str | None) -> None:
+    """`unusable` are the sources that failed before they became jobs."""
+    failed = [str(report.name) for report in unusable]
+    for report in unusable:
+        say(f"{report.name}: Error: {report.fault}")
+    with (
+        _watching(jobs) as watcher,
+        closing(run_on_cluster(jobs, scheduler) if scheduler else run_batch(jobs, watcher)) as reports,
+    ):
+        for report in reports:
+            lines = [f"Warning: {warning}" for warning in report.warnings] if scheduler else []
+            if report.frames or not report.fault:
+                lines.append(_summary(report))
+            if report.fault:
+                lines.append(f"Error: {report.fault}")
+                failed.append(str(report.name))
+            say("\n".join(f"{report.name}: {line}" for line in lines))
+    count = len(jobs) + len(unusable)
+    if failed:
+        say(f"{len(failed)} of {count} sources failed: {', '.join(sorted(failed))}. The same command runs only those.")
+        raise typer.Exit(1)
+    say(f"All {count} sources are done.")
+
+
+def _summary(report: Report) -> str:
+    if report.resumed:
+        return f"{report.output} is already complete."
+    destination = "standard output" if report.output == STANDARD_OUTPUT else report.output
+    more = f", {report.stored} of them from stored windows" if report.stored else ""
+    if report.dropped is not None:
+        more = f", with {report.dropped} late frames dropped and {report.reconnections} reconnections"
+    return f"Wrote {report.boxes} boxes to {destination}: {report.frames} frames in {report.seconds:.1f} s{more}."
 
 
 @contextmanager
-def _unwinding_on_terminate() -> Iterator[None]:
-    """By default the signal would end the process at once, and leave its scratch file behind."""
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+def _watching(jobs: Sequence[Job]) -> Iterator[Watcher]:
+    results_on_screen = any(job.output == STANDARD_OUTPUT for job in jobs) and sys.stdout.isatty()
+    with (
+        stopping_on_signals(gently=any(is_live(job.source) for job in jobs)) as stop,
+        explaining_compilation(),
+        counting_frames(hidden=results_on_screen) as show,
+    ):
+        yield Watcher(
+            warn=lambda job, text: say(f"{job.name}: Warning: {text}" if job.name else f"Warning: {text}"),
+            advance=lambda job, done, total: show(job.name or "Detecting", done, total),
+            stop=stop,
+        )
+
+
+@contextmanager
+def stopping_on_signals(gently: bool) -> Iterator[threading.Event]:
+    """A signal unwinds the work, so that no scratch file stays behind.
+
+    For a live source it is the usual way to end, so there the first one only sets the event.
+    """
+    stop = threading.Event()
+
+    def handle(number: int, _: FrameType | None) -> None:
+        if stop.is_set() or not gently:
+            sys.exit(128 + number)
+        stop.set()
+
+    previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        yield
+        yield stop
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -8,6 +8,7 @@ import typer
 
 from scenetune.cli.calibrate import calibrate
 from scenetune.cli.evaluate import evaluate
+from scenetune.cli.record import record
 from scenetune.cli.run import run
 from scenetune.errors import ScenetuneError
 
@@ -42,6 +43,7 @@ def build_program(without_command: Callable[[], None]) -> typer.Typer:
     program.command("run")(run)
     program.command("calibrate")(calibrate)
     program.command("eval")(evaluate)
+    program.command("record")(record)
     return program
 
 

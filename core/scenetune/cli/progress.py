@@ -1,10 +1,71 @@
-"""A progress bar for work that comes in stages."""
+"""Progress and messages, on standard error."""
 
+import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from time import monotonic
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TaskID,
+    TaskProgressColumn,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
+
+LINE_EVERY = 10.0  # seconds between lines of progress, off a terminal
+
+
+def say(text: str) -> None:
+    """One write, so that threads do not mix their lines. A bar that is showing moves down for it."""
+    sys.stderr.write(f"{text}\n")
+    sys.stderr.flush()
+
+
+@contextmanager
+def explaining_compilation() -> Iterator[None]:
+    """Says why nothing moves, the first time that a kernel is not found on disk."""
+    from numba.core import event
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        first = threading.Lock()
+
+        def on_start(self, _: object) -> None:
+            if self.first.acquire(blocking=False):
+                say("Compiling for this processor, which takes up to half a minute. Later runs start at once.")
+
+        def on_end(self, _: object) -> None:
+            """The work's own progress takes over."""
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
+
+
+@contextmanager
+def counting_frames(unit: str = "frames", hidden: bool = False) -> Iterator[Callable[[str, int, int | None], None]]:
+    """Yield a function of a name, how much of it is done and the total, if there is one. Each name has a bar."""
+    console = Console(stderr=True, markup=False, highlight=False)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    tasks: dict[str, TaskID] = {}
+    last_lines: dict[str, float] = {}
+    has_bar = console.is_terminal and not hidden
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not has_bar) as bar:
+
+        def show(name: str, done: int, total: int | None) -> None:
+            if has_bar:
+                if name not in tasks:
+                    tasks[name] = bar.add_task(name, total=total)
+                bar.update(tasks[name], completed=done, visible=done != total)
+            elif not console.is_terminal and monotonic() - last_lines.setdefault(name, monotonic()) >= LINE_EVERY:
+                last_lines[name] = monotonic()
+                say(f"{name}: {done}{f' of {total}' if total else ''} {unit}")
+
+        yield show
 
 
 @contextmanager
@@ -12,7 +73,10 @@ def stages() -> Iterator[Callable[[str, float], None]]:
     """Yield a function of the stage and the share of it that is done. Off a terminal, each stage prints one line."""
     console = Console(stderr=True, markup=False, highlight=False)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with (
+        explaining_compilation(),
+        Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar,
+    ):
         task = bar.add_task("", total=1)
 
         def show(stage: str, done: float) -> None:

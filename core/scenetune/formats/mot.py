@@ -1,64 +1,86 @@
-"""MOTChallenge text, whose frames and pixels count from 1."""
+"""MOTChallenge text, whose frames and pixels count from 1, and other tables of boxes that have a header."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from scenetune.arrays import Floats
+from scenetune.classes import Classed, choose
 from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath
 from scenetune.formats.labels import MAX_FRAMES, Labels
+from scenetune.formats.numbering import AsWritten
 from scenetune.formats.table import Table, read_table
 
 ENDINGS = (".txt", ".csv", ".tsv")
 
-_PEDESTRIAN = 1
-_DISTRACTORS = (2, 7, 8, 12)  # a person on a vehicle, a static person, a look-alike, a reflection
+_PEOPLE = (1, 2, 7, 8, 12)  # a pedestrian; then, to ignore, one on a vehicle, a static one, a look-alike, a reflection
+_MAX_SCORE = 1e30
 _MAX_COORDINATE = 1e7
 
 _NAMES = {
-    "frame": "frame frameid framenumber frameno",
-    "id": "id trackid track objectid targetid identity",
-    "left": "left bbleft bboxleft xmin x1 x",
-    "top": "top bbtop bboxtop ymin y1 y",
-    "width": "width bbwidth bboxwidth w",
-    "height": "height bbheight bboxheight h",
-    "score": "score conf confidence flag consider considered active mark notignored",
-    "class": "class classid category type",
+    "frame": "frame frameid framenumber frameno framenum frameindex frameidx imageid",
+    "id": "id trackid trackerid track objectid targetid identity",
+    "left": "left bbleft bboxleft xmin x1 xtl bboxx x",
+    "top": "top bbtop bboxtop ymin y1 ytl bboxy y",
+    "width": "width bbwidth bboxwidth bboxw w",
+    "height": "height bbheight bboxheight bboxh h",
+    "score": "score conf confidence prob probability flag consider considered active mark notignored",
+    "class": "class classid cls category categoryid type",
+    "label": "label classname name",
+    "right": "right xmax x2 xbr",
+    "bottom": "bottom ymax y2 ybr",
+    "centre x": "xc cx xcenter xcentre centerx centrex",
+    "centre y": "yc cy ycenter ycentre centery centrey",
 }
+# Corners come first: beside them, a width and a height are the image's.
+_BOX_FORMS = (
+    ("left", "top", "right", "bottom"),
+    ("centre x", "centre y", "width", "height"),
+    ("left", "top", "width", "height"),
+)
 
 
-def read_results(path: StrPath) -> Detections:
-    table = read_table(path, "result file", _is_known)
+def read_results(path: StrPath, first_frame: int | None = None) -> AsWritten:
+    """MOTChallenge text, or any table with a header. Only the first is sure to count from 1."""
+    table = read_table(path, "result file", _is_known, _is_class)
     columns = _columns(table)
     if len(table.values) and "score" not in columns:
-        raise ScenetuneError(f"The result file {path} has no scores. Add them as the seventh column.")
-    boxes = _boxes(table, columns)
-    return boxes[np.argsort(boxes.frames, kind="stable")]
+        raise ScenetuneError(f"The result file {path} has no scores. Add them as the seventh column, or as 'score'.")
+    by_format = not table.header or "bbleft" in map(_plain, table.header)
+    like_mot = _box_form(columns) == _BOX_FORMS[-1]
+    if first_frame is None and not table.header:
+        _refuse_frame_zero(table, columns)
+    from_one = like_mot and first_frame != 0 and bool((columns["frame"] > 0).all())
+    # Boxes in fractions of the frame have no first pixel.
+    first_pixel = int(from_one and bool((columns["left"] + columns["width"] > 1.5).any()))
+    found = Classed.of(_boxes(table, columns, first_pixel), _class_marks(table, columns))
+    return AsWritten(found, 1 if by_format and from_one else None, 1 if like_mot else None)
 
 
-def read_labels(path: StrPath) -> Labels:
-    """Every frame from the first to the last with a row is labelled."""
-    table = read_table(path, "label file", _is_known)
+def read_labels(path: StrPath, label: str | None = None) -> Labels:
+    """Every frame from the first to the last with a row is labelled. `label` chooses a class of one's own numbering."""
+    table = read_table(path, "label file", _is_known, _is_class)
     if not len(table.values):
         raise ScenetuneError(f"The label file {path} has no boxes. Choose a gt.txt with one box a line.")
     # An unknown title over the flag or the class would have ignored boxes counted as people, unnoticed.
-    columns = _columns(table, {7: ["score"], 9: ["score", "class"], 10: ["score"]}.get(table.values.shape[1], []))
-    boxes = _boxes(table, columns)
-    classes = columns.get("class", np.full(len(boxes), _PEDESTRIAN))
-    if (classes == -1).all():  # the format's mark for "not given"
-        classes = np.full(len(boxes), _PEDESTRIAN)
-    if not np.isin(classes, (_PEDESTRIAN, *_DISTRACTORS)).any() or (classes == 0).any():
-        found = ", ".join(f"{kind:g}" for kind in np.unique(classes)[:12])
-        raise ScenetuneError(
-            f"The label file {path} has the classes {found}, which are not MOTChallenge's. "
-            "Give people class 1 in the eighth column."
-        )
-    ignored = (boxes.scores == 0) | (classes != _PEDESTRIAN)
-    kept = np.isin(classes, (_PEDESTRIAN, *_DISTRACTORS))
-    return Labels.of(boxes.replace(scores=1.0)[kept], ignored[kept], np.arange(boxes.frames.max() + 1))
+    required = {7: ["score"], 9: ["score", "class"], 10: ["score"]}.get(table.values.shape[1], [])
+    columns = _columns(table, required[:1] if table.texts else required)
+    _refuse_frame_zero(table, columns)
+    boxes = _boxes(table, columns, int(_box_form(columns) == _BOX_FORMS[-1]))
+    boxes = boxes.replace(frames=boxes.frames - 1)
+    found = Classed.of(boxes, _class_marks(table, columns))
+    numbers = np.array([-1 if kind.number is None else kind.number for kind in found.kinds])[found.places]
+    named = any(kind.name for kind in found.kinds)
+    wanted, ignored = np.ones(len(boxes), bool), np.zeros(len(boxes), bool)
+    if not named and numbers.min() > 0 and np.isin(numbers, _PEOPLE).any() and label in (None, "1", "person"):
+        wanted, ignored = np.isin(numbers, _PEOPLE), numbers != _PEOPLE[0]
+    elif found.has_classes:
+        wanted = np.isin(found.places, choose(found.kinds, label, f"The label file {path}", "--label"))
+    ignored |= boxes.scores == 0
+    return Labels.of(boxes.replace(scores=1.0)[wanted], ignored[wanted], np.arange(boxes.frames.max() + 1))
 
 
 def _plain(title: str) -> str:
@@ -67,6 +89,21 @@ def _plain(title: str) -> str:
 
 def _is_known(title: str) -> bool:
     return any(_plain(title) in names.split() for names in _NAMES.values())
+
+
+def _is_class(title: str) -> bool:
+    return _plain(title) in f"{_NAMES['class']} {_NAMES['label']}".split()
+
+
+def _class_marks(table: Table, columns: dict[str, Floats]) -> Iterable[tuple[str | float, ...]] | None:
+    if table.texts:
+        return zip(*table.texts.values(), strict=True)
+    # Between a score and a visibility, a fraction is no class.
+    return zip(columns["class"].tolist()) if "class" in columns and not (columns["class"] % 1).any() else None
+
+
+def _box_form(columns: dict[str, Floats]) -> tuple[str, ...]:
+    return next((form for form in _BOX_FORMS if columns.keys() >= set(form)), _BOX_FORMS[-1])
 
 
 def _columns(table: Table, also_required: Sequence[str] = ()) -> dict[str, Floats]:
@@ -87,8 +124,7 @@ def _columns(table: Table, also_required: Sequence[str] = ()) -> dict[str, Float
     for column, names in _NAMES.items():
         if places := [titles.index(name) for name in names.split() if name in titles]:
             columns[column] = table.values[:, places[0]]
-    required = ["frame", "left", "top", "width", "height", *also_required]
-    if missing := [column for column in required if column not in columns]:
+    if missing := [column for column in ["frame", *_box_form(columns), *also_required] if column not in columns]:
         raise ScenetuneError(
             f"The header of {table.path} has no column {missing[0]!r}. Name the columns frame, id, left, top, width, "
             "height, score and class, or remove the header if they are in that order."
@@ -96,17 +132,28 @@ def _columns(table: Table, also_required: Sequence[str] = ()) -> dict[str, Float
     return columns
 
 
-def _boxes(table: Table, columns: dict[str, Floats]) -> Detections:
+def _refuse_frame_zero(table: Table, columns: dict[str, Floats]) -> None:
+    table.refuse(
+        columns["frame"] < 1, "MOTChallenge counts frames from 1. If this file counts from 0, add 1 to every frame"
+    )
+
+
+def _boxes(table: Table, columns: dict[str, Floats], first_pixel: int) -> Detections:
+    """With the frame numbers as they are written."""
     frames, ids = columns["frame"], columns.get("id", np.full(len(table.values), -1.0))
-    corners = np.stack([columns["left"], columns["top"]], axis=1) - 1
-    sizes = np.stack([columns["width"], columns["height"]], axis=1)
-    xyxy = np.hstack([corners, corners + sizes])
-    table.refuse(frames < 1, "MOTChallenge counts frames from 1. If this file counts from 0, add 1 to every frame")
-    table.refuse((frames % 1 != 0) | (frames > MAX_FRAMES), f"the frame must be a whole number up to {MAX_FRAMES}")
+    form = _box_form(columns)
+    place, extent = (np.stack([columns[name] for name in pair], axis=1) for pair in (form[:2], form[2:]))
+    sizes = extent - place if "right" in form else extent
+    corners = place - first_pixel - (sizes / 2 if "centre x" in form else 0)
+    xyxy, scores = np.hstack([corners, corners + sizes]), columns.get("score", np.ones(len(frames)))
+    table.refuse(
+        (frames % 1 != 0) | (frames < 0) | (frames > MAX_FRAMES), f"the frame must be a whole number up to {MAX_FRAMES}"
+    )
     table.refuse((ids % 1 != 0) | (abs(ids) >= 2**31), "the id must be a whole number, or -1. Check the columns' order")
     table.refuse(sizes < 0, "the width or height is negative. Correct or remove the line")
     table.refuse(abs(xyxy) > _MAX_COORDINATE, "the box is far beyond any frame. Correct or remove it")
-    return Detections(xyxy, columns.get("score", 1.0), frames - 1, ids)
+    table.refuse(abs(scores) > _MAX_SCORE, "the score is too large to store. Correct or remove the line")
+    return Detections(xyxy, scores, frames, ids)
 
 
 def format_results(boxes: Detections) -> str:

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath
-from scenetune.formats import caviar, jsonl, mot
+from scenetune.formats import caviar, mot
 from scenetune.formats.label_file import LabelFile, is_label_file
 from scenetune.formats.labels import Labels
 
@@ -25,16 +24,4 @@ def read_labels(path: StrPath) -> Labels:
     raise ScenetuneError(
         f"Cannot tell the format of the labels {path} from its ending. "
         "Use MOTChallenge (.txt), CAVIAR (.xml) or the workbench's own (.labels.json)."
-    )
-
-
-def read_results(path: StrPath) -> Detections:
-    """MOTChallenge text or our JSON Lines, in the order of the frames."""
-    ending = Path(path).suffix.lower()
-    if ending == ".jsonl":
-        return jsonl.read_results(path)
-    if ending in mot.ENDINGS:
-        return mot.read_results(path)
-    raise ScenetuneError(
-        f"Cannot tell the format of the results {path} from its ending. Use MOTChallenge (.txt) or JSON Lines (.jsonl)."
     )

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import zip_longest
 
 import numpy as np
@@ -26,6 +26,7 @@ class Table:
     values: Floats  # (rows, columns)
     lines: Ints  # where each row is in the file, counted from 1
     header: list[str]  # a title for each column, or none
+    texts: dict[int, list[str]] = field(default_factory=dict)  # the columns that were asked for as text, by place
 
     def refuse(self, wrong: Mask, fault: str) -> None:
         """Stop at the first row with a wrong value, if there is one."""
@@ -44,29 +45,39 @@ def read_text(path: StrPath, kind: str) -> str:
     return data.decode("utf-8-sig", "replace")
 
 
-def read_table(path: StrPath, kind: str, is_wanted: Callable[[str], bool]) -> Table:
+def read_table(
+    path: StrPath, kind: str, is_wanted: Callable[[str], bool], is_text: Callable[[str], bool] = lambda _: False
+) -> Table:
     """Blank rows and a title or header are passed over. A column with an unwanted title may hold text."""
     numbered = enumerate(io.StringIO(read_text(path, kind), newline=None), 1)
-    lines = [(number, line.strip()) for number, line in numbered if line.strip(' \t\n,;"\x1a')]
+    lines = [(number, line.strip(" \n")) for number, line in numbered if line.strip(' \t\n,;"\x1a')]
     if not lines:
         return Table(path, np.empty((0, 0)), np.empty(0, np.int64), [])
-    first = next((place for place, (_, line) in enumerate(lines) if _ROW_OF_NUMBERS.match(line)), len(lines))
-    above, rows = lines[:first], lines[first:]
-    sample = (rows[0] if rows else above[-1])[1]
-    delimiter = next((mark for mark in ";\t," if mark in sample.rstrip(";")), " ")
     header: list[str] = []
-    for number, line in above:
+    rows: list[tuple[int, str]] = []
+    for place, (_, line) in enumerate(lines):
+        if not header:
+            delimiter = next((mark for mark in ";\t," if mark in line.strip().rstrip(";")), " ")
         cells = _cells(line.removeprefix("# "), delimiter)
-        if sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > 3:
-            _numbers(path, number, cells, delimiter)  # a row with a faulty cell is no title: say which
+        has_numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > 3
+        if has_numbers or _ROW_OF_NUMBERS.match(line):
+            rows = lines[place:]
+            break
         if sum(map(is_wanted, cells)) >= _TITLES_IN_A_HEADER:
             header = cells
     if not rows:
         if not header:
             raise ScenetuneError(f"The {kind} {path} has no rows of numbers. Choose a file with one box a line.")
         return Table(path, np.empty((0, 0)), np.empty(0, np.int64), header)
-    values = _values(path, rows, delimiter, [is_wanted(title) for title in header])
-    table = Table(path, values, np.array([number for number, _ in rows]), header)
+    if not header:
+        rows = [(number, line.strip()) for number, line in rows]
+    values = _values(path, rows, delimiter, [is_wanted(title) and not is_text(title) for title in header])
+    texts: dict[int, list[str]] = {place: [] for place, title in enumerate(header) if is_text(title)}
+    for _, line in rows if texts else ():
+        cells = _cells(line, delimiter)
+        for place, column in texts.items():
+            column.append(cells[place] if place < len(cells) else "")
+    table = Table(path, values, np.array([number for number, _ in rows]), header, texts)
     table.refuse(~np.isfinite(values), "a value is not a finite number. Correct or remove the line")
     return table
 

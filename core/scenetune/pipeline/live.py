@@ -7,11 +7,15 @@ import numpy as np
 from scenetune.arrays import Image
 from scenetune.detect.pyramid import checked_image
 from scenetune.detections import Detections
+from scenetune.errors import ScenetuneError
 from scenetune.meanshift import check_device
 from scenetune.pipeline.blocks import run_blocks
-from scenetune.pipeline.scanner import Scanner, load_detectors, without_unused_part
+from scenetune.pipeline.outside import OutsideScanner
+from scenetune.pipeline.scanner import Scanner, without_unused_part
+from scenetune.pipeline.sources import GivenBoxes, model_source, scanner_for
 from scenetune.pipeline.streaks import StreakState
 from scenetune.pipeline.trace import Trace
+from scenetune.pipeline.windows import Layout
 from scenetune.scene import Scene
 
 
@@ -29,8 +33,8 @@ class Pipeline:
         check_device(device)
         self._scene = without_unused_part(scene or Scene())
         self._device = device
-        self._detectors = load_detectors(self._scene)
-        self._scanner: Scanner | None = None
+        self._scanner: Scanner | OutsideScanner | None = None
+        self._layout: Layout | None = None
         self.reset()
 
     def reset(self) -> None:
@@ -38,14 +42,34 @@ class Pipeline:
         self._state = StreakState()
         self._frame = 0
 
-    def process(self, image: Image, time: float | None = None) -> Result:
-        """`image` is BGR or grey. With `time` in seconds, a long pause between frames ends the streaks."""
+    def end_streaks(self) -> None:
+        """Call it after a break in the footage. No id is used again."""
+        self._state = StreakState(next_id=self._state.next_id)
+
+    def process(
+        self, image: Image, time: float | None = None, detections: object = None, parts: object = None
+    ) -> Result:
+        """`image` is BGR or grey. With `time` in seconds, a long pause between frames ends the streaks.
+
+        `detections` are another detector's boxes for this frame, in place of the scan: `Detections`, rows of left,
+        top, right, bottom, score and perhaps class, or an object with `xyxy` and `confidence` or `scores`. `parts`
+        are a second detector's, for fusion.
+        """
         image = checked_image(image)
         size_wh = (image.shape[1], image.shape[0])
-        if self._scanner is None or self._scanner.layout.size_wh != size_wh:
-            self._scanner = Scanner(self._scene, size_wh, self._detectors)
-            self._state = StreakState(next_id=self._state.next_id)
-        windows = self._scanner.scan(image, self._frame, time)
+        if detections is not None:
+            given = GivenBoxes.of(detections, parts, self._scene.outside)
+            scanner: Scanner | OutsideScanner = OutsideScanner(self._scene, size_wh, given)
+        elif parts is not None:
+            raise ScenetuneError("parts= goes with detections=. Give both; an empty list stands for no boxes.")
+        else:
+            if self._scanner is None or self._scanner.layout.size_wh != size_wh:
+                self._scanner = scanner_for(self._scene, size_wh, model_source(self._scene))
+            scanner = self._scanner
+        if self._layout and (self._layout.size_wh, self._layout.outside) != (size_wh, scanner.layout.outside):
+            self.end_streaks()
+        self._layout = scanner.layout
+        windows = scanner.scan(image, self._frame, time)
         trace, self._state = run_blocks(windows, self._scene, self._state, self._device, lambda _: image)
         self._frame += 1
         return Result(trace.detections, trace.timings, trace)

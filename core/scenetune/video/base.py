@@ -100,7 +100,16 @@ class Video(ABC):
         self.close()
 
 
-def checked_size(size_wh: Size, path: Path) -> Size:
+def frames_within(chosen: slice, length: int, owner: object) -> range:
+    """An end beyond `length` stops there."""
+    frames = range(length)[chosen]
+    if not frames:
+        text = f"{chosen.start or 0}:{'' if chosen.stop is None else chosen.stop}"
+        raise ScenetuneError(f"--frames {text} holds no frame of {owner}. Choose a range within 0:{length}.")
+    return frames
+
+
+def checked_size(size_wh: Size, path: object) -> Size:
     width, height = size_wh
     if max(size_wh) > MAX_SIDE or width * height > MAX_PIXELS:
         raise ScenetuneError(

@@ -13,6 +13,11 @@ from av.video.stream import VideoStream
 from scenetune.arrays import Image, Ints, Size
 
 
+def display_matrix(frame: av.VideoFrame) -> Ints | None:
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    return None if matrix is None else np.frombuffer(bytes(matrix), np.int32)
+
+
 @dataclass(frozen=True)
 class Display:
     """Set by the first frame. Later frames of another size are scaled to it, so that a scene keeps fitting."""

@@ -14,7 +14,7 @@ from scenetune.arrays import Floats, Image, Ints
 from scenetune.errors import ScenetuneError
 from scenetune.video.base import ASSUMED_FPS, Reader, Video, checked_size
 from scenetune.video.decoding import Cursor, Run
-from scenetune.video.display import Display
+from scenetune.video.display import Display, display_matrix
 from scenetune.video.fingerprint import fingerprint
 from scenetune.video.packets import RAW_FORMATS, PacketReader, PacketTable, open_stream
 
@@ -117,8 +117,7 @@ def _display_matrix(path: Path) -> Ints | None:
             frame = next(container.decode(stream), None)
         except av.FFmpegError:
             return None
-        matrix = frame.side_data.get("DISPLAYMATRIX") if frame else None
-        return None if matrix is None else np.frombuffer(bytes(matrix), np.int32)
+        return display_matrix(frame) if frame else None
 
 
 def _times(table: PacketTable, stream: VideoStream, format_name: str) -> tuple[Floats, float]:

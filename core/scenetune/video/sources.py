@@ -1,29 +1,24 @@
 """Choosing how to read a source."""
 
-import os
-import re
 from pathlib import Path
 
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath
+from scenetune.video.addresses import is_live, shown
 from scenetune.video.base import Video
-
-# Path() leaves one slash of the two. A scheme has two letters or more, unlike a Windows drive.
-_URL = re.compile(r"([a-z][a-z0-9+.-]+):[/\\]", re.IGNORECASE)
 
 
 def source_path(source: StrPath) -> Path:
-    """The source as a path that exists. An address is refused without being repeated: it may hold a password."""
-    text = os.fspath(source)
-    path = Path(text)
+    """The source as a path that exists."""
+    if is_live(source):
+        raise ScenetuneError(
+            f"{shown(source)} is a network address or a webcam, and this needs a recording. "
+            "Make one with `scenetune record`, and use that."
+        )
+    path = Path(source)
     try:
         path.stat()
     except OSError as error:
-        if url := _URL.match(text):
-            raise ScenetuneError(
-                f"The source is a network address ({url[1]}), and Scenetune reads only files and folders. "
-                "Record a clip from the camera and open that."
-            ) from None
         raise ScenetuneError(f"Cannot read the video {path}: {error.strerror}. Check the path.") from error
     return path
 

@@ -1,0 +1,120 @@
+"""Choosing the detector for a clip: stored detections, an ONNX model, or Scenetune's own."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from scenetune.arrays import Image, Size
+from scenetune.classes import Classed
+from scenetune.detections import Detections
+from scenetune.errors import ScenetuneError
+from scenetune.formats.numbering import Clip
+from scenetune.formats.results import read_detections
+from scenetune.pipeline.outside import BoxSource
+from scenetune.pipeline.sources import model_source
+from scenetune.scene import Scene
+from scenetune.scene.blocks import Outside
+from scenetune.video import Video
+
+_STRAY_SHARE = 0.02  # of boxes, with their centre outside the frame
+_SMALL_REACH = 0.55  # of the frame's width and height; a substream has half of each, or less
+_ENOUGH_BOXES = 50
+_EARLY_END = 0.8  # of the clip's length
+
+
+@dataclass(frozen=True)
+class DetectionFiles:
+    body: Path
+    part: Path | None = None
+    first_frame: int | None = None  # the files' number for the clip's first frame, where they do not show it
+    size_wh: Size | None = None  # of the frames that they were made on, if not the clip's; (1, 1) for fractions
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.body] if self.part is None else [self.body, self.part]
+
+
+def open_boxes(scene: Scene, video: Video, files: DetectionFiles | None = None) -> BoxSource | None:
+    """The stored detections if there are any, else the scene's ONNX model, else None for the scene's own detectors."""
+    return model_source(scene) if files is None else StoredBoxes(files, scene.outside, video)
+
+
+def warnings_of(source: BoxSource | None) -> list[str]:
+    return source.warnings if isinstance(source, StoredBoxes) else []
+
+
+class StoredBoxes:
+    """A `BoxSource` that knows every frame's boxes, and how they fail to fit the clip."""
+
+    def __init__(self, files: DetectionFiles, settings: Outside, video: Video) -> None:
+        self.warnings: list[str] = []
+        self._files, self._video = files, video
+        found = self._read(files.body)
+        self.kinds = found.kinds if found.has_classes else ()  # the classes on offer
+        self.body = self._fitted(found.of_class(settings.body_class, files.body), files.body)
+        self.has_parts = files.part is not None or settings.part_class is not None
+        self.part = Detections()
+        if files.part is not None:
+            parts = self._read(files.part).of_class(settings.part_class, files.part, "--part-class")
+            self.part = self._fitted(parts, files.part)
+        elif self.has_parts and len(found.boxes):
+            if not found.has_classes:
+                raise ScenetuneError(
+                    f"{files.body} has no classes, so it has no part {settings.part_class!r}. "
+                    "Give the parts with --part-detections."
+                )
+            self.part = self._scaled(found.of_class(settings.part_class, files.body, "--part-class"))
+        digest = hashlib.sha256(repr((len(self.body), self.has_parts)).encode())
+        for boxes in (self.body, self.part):
+            for column in (boxes.xyxy, boxes.scores, boxes.frames):
+                digest.update(column.tobytes())
+        self.key = digest.hexdigest()
+
+    def boxes(self, image: Image, frame: int) -> tuple[Detections, Detections]:
+        return self.body.on_frame(frame), self.part.on_frame(frame)
+
+    def _read(self, path: Path) -> Classed:
+        found, warnings = read_detections(path, Clip(len(self._video), self._video.files), self._files.first_frame)
+        self.warnings += warnings
+        return found
+
+    def _scaled(self, boxes: Detections) -> Detections:
+        zoom = np.divide(self._video.size_wh, self._files.size_wh or self._video.size_wh)
+        return boxes.replace(xyxy=boxes.xyxy * np.tile(zoom, 2))
+
+    def _fitted(self, boxes: Detections, path: Path) -> Detections:
+        boxes = self._scaled(boxes)
+        if len(boxes):
+            self.warnings += filter(None, [self._length_misfit(boxes, path), self._size_misfit(boxes, path)])
+        else:
+            self.warnings.append(f"{path} has no boxes.")
+        return boxes
+
+    def _length_misfit(self, boxes: Detections, path: Path) -> str | None:
+        length, covered = len(self._video), int(boxes.frames[-1]) + 1
+        facts = f"{path} covers {covered} frames, and {self._video.path} has {length}"
+        if boxes.frames[0] >= length:
+            raise ScenetuneError(f"{facts}: no box is on any of them. Choose this clip's detections.")
+        if covered > length:
+            return f"{facts}. The later boxes are left out; check that they are this clip's detections."
+        if covered < _EARLY_END * length:
+            return f"{facts}. Unless the rest is empty, check that the detector saw every frame."
+        return None
+
+    def _size_misfit(self, boxes: Detections, path: Path) -> str | None:
+        size_wh, reach = self._video.size_wh, boxes.xyxy[:, 2:].max(axis=0)
+        if reach.max() <= 2:
+            raise ScenetuneError(f"The boxes of {path} are fractions of the frame. Add --detections-size 1x1.")
+        stray = ((boxes.centres < 0) | (boxes.centres > size_wh)).any(axis=1).mean()
+        if stray > _STRAY_SHARE:
+            sign = f"{stray:.0%} of the boxes of {path} lie outside"
+        elif len(boxes) >= _ENOUGH_BOXES and (reach < _SMALL_REACH * np.array(size_wh)).all():
+            sign = f"The boxes of {path} keep to the top left of"
+        else:
+            return None
+        return (
+            f"{sign} the {size_wh[0]}x{size_wh[1]} frame, and reach {reach[0]:.0f}x{reach[1]:.0f}. "
+            "If they were made at another size, give it with --detections-size."
+        )

@@ -1,0 +1,49 @@
+"""Stored detections, whichever tool wrote them."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from scenetune.classes import Classed
+from scenetune.detections import Detections
+from scenetune.errors import ScenetuneError
+from scenetune.files import StrPath
+from scenetune.formats import jsonl, mot
+from scenetune.formats.numbering import AsWritten, Clip, counted_from_zero
+from scenetune.formats.table import read_text
+
+
+def read_detections(
+    path: StrPath, clip: Clip | None = None, first_frame: int | None = None
+) -> tuple[Classed, list[str]]:
+    """Every class, in the order of the frames, and any warnings. A sequence folder stands for its det/det.txt."""
+    file = Path(path) / "det" / "det.txt" if Path(path).is_dir() else Path(path)
+    found, warnings = counted_from_zero(_as_written(file, first_frame), file, clip or Clip(), first_frame)
+    order = np.argsort(found.boxes.frames, kind="stable")
+    return replace(found, boxes=found.boxes[order], places=found.places[order]), warnings
+
+
+def read_results(path: StrPath, class_name: str | None = None) -> Detections:
+    """One class of a file of detections, in the order of the frames."""
+    return read_detections(path)[0].of_class(class_name, path)
+
+
+def _as_written(path: Path, first_frame: int | None) -> AsWritten:
+    ending = path.suffix.lower()
+    if ending in (".jsonl", ".ndjson"):
+        return jsonl.read_lines(path)
+    if ending in mot.ENDINGS:
+        return mot.read_results(path, first_frame)
+    if ending != ".json":
+        raise ScenetuneError(
+            f"Cannot tell the format of the detections {path} from its ending. "
+            "Use MOTChallenge (.txt), CSV (.csv), COCO results (.json) or JSON Lines (.jsonl)."
+        )
+    text = read_text(path, "result file")
+    try:
+        content = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ScenetuneError(f"{path} is not valid JSON: {error}. If it is JSON Lines, end it in .jsonl.") from error
+    return jsonl.read_coco(content, path)

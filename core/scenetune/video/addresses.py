@@ -1,0 +1,77 @@
+"""Telling a live source from a file, and naming it without its secrets."""
+
+import os
+import re
+import sys
+from dataclasses import dataclass, field
+from typing import Self
+
+from scenetune.errors import ScenetuneError
+from scenetune.files import StrPath
+
+# Path() leaves one slash of the two. A scheme has two letters or more, unlike a Windows drive.
+_URL = re.compile(r"\s*([a-z][a-z0-9+.-]+):[/\\]+(.*)", re.IGNORECASE | re.DOTALL)
+_LOGIN_WITHOUT_SCHEME = re.compile(r"[^/\\:]+:(?![/\\]).*@", re.DOTALL)
+_HOST = re.compile(r"([\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?", re.IGNORECASE)
+_WEBCAM = re.compile(r"webcam:(.*)|(/dev/(?:video\d+|v4l/.+))", re.IGNORECASE)
+
+# What a server's answer may lead to. Without "file", no playlist can make us read one.
+_PROTOCOLS = {"rtsp": "rtsp,rtsps,rtp,srtp,tcp,tls,udp", "http": "http,https,httpproxy,tcp,tls,crypto"}
+
+
+def is_live(source: StrPath) -> bool:
+    """Whether it is written as a network address or a webcam."""
+    text = os.fspath(source)
+    if _WEBCAM.fullmatch(text):
+        return True
+    return bool(_URL.match(text) or _LOGIN_WITHOUT_SCHEME.match(text)) and not os.path.lexists(text)
+
+
+def shown(source: StrPath) -> str:
+    """Of an address, only the scheme, host and port: cameras also take passwords in the path and the query."""
+    text = os.fspath(source)
+    if not is_live(text) or _WEBCAM.fullmatch(text):
+        return text
+    if not (url := _URL.match(text)):
+        return "***"
+    authority, *rest = re.split(r"[/\\?#]", url[2], maxsplit=1)
+    host = authority.rpartition("@")[2]
+    # With an @ further on, what looks like the host may be a piece of the password.
+    return f"{url[1].lower()}://{host if _HOST.fullmatch(host) and '@' not in ''.join(rest) else '***'}"
+
+
+@dataclass(frozen=True)
+class Address:
+    """How FFmpeg is to open a live source."""
+
+    name: str  # safe to show and to store
+    target: str = field(repr=False)
+    format: str | None
+    options: dict[str, str]
+
+    @classmethod
+    def of(cls, source: str) -> Self:
+        if webcam := _WEBCAM.fullmatch(source):
+            return cls(source, *_device(webcam[1] or webcam[2] or "0"), {})
+        url = _URL.match(source)
+        family = url[1].lower().removesuffix("s") if url else None
+        if url is None or family not in _PROTOCOLS:
+            raise ScenetuneError(
+                f"The source {shown(source)} is no address that Scenetune reads. "
+                "Start it with rtsp://, rtsps://, http://, https:// or webcam:."
+            )
+        options = {"protocol_whitelist": _PROTOCOLS[family], "analyzeduration": "500000"}
+        if family == "rtsp":
+            options |= {"rtsp_transport": "tcp", "allowed_media_types": "video"}  # over UDP, a lost packet smears
+        return cls(shown(source), f"{url[1].lower()}://{url[2].strip()}", None, options)
+
+
+def _device(webcam: str) -> tuple[str, str]:
+    system: str = sys.platform
+    if system == "darwin":
+        return f"{webcam}:none", "avfoundation"
+    if system != "win32":
+        return f"/dev/video{webcam}" if webcam.isdecimal() else webcam, "v4l2"
+    if webcam.isdecimal():
+        raise ScenetuneError("Windows knows a webcam by its name. Write it as webcam:NAME, from the Device Manager.")
+    return f"video={webcam}", "dshow"
