@@ -3,46 +3,65 @@
 import os
 from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from scenetune.cli import build_program, run_program
-from scenetune.cli.options import SOURCE_HELP, SceneOption
+from scenetune.cli import build_program, options, run_program
+from scenetune.cli.record import SAMPLE_SECONDS, record
 from scenetune.errors import ScenetuneError
 from scenetune_app import desktop
 from scenetune_resources import DEMO_CLIP, DEMO_SCENE
 
 
-def _workbench(
-    source: Path | None = None, scene: Path | None = None, labels: Path | None = None, demo: bool = False
-) -> None:
+def _check_desktop() -> None:
     if fault := desktop.display_fault():
         raise ScenetuneError(f"{fault} Start the workbench on a desktop, or use `scenetune run`, which needs none.")
     if fault := desktop.library_fault():
         raise ScenetuneError(fault)
+
+
+def _workbench(
+    source: Path | None = None, scene: Path | None = None, labels: Path | None = None, demo: bool = False, **more: Any
+) -> None:
+    _check_desktop()
     try:
         from scenetune_app.application import run_workbench
     except ImportError as error:
         raise ScenetuneError(f"The window cannot be loaded: {error}. Install Scenetune again.") from error
-    raise typer.Exit(run_workbench(source, scene, labels, demo))
+    raise typer.Exit(run_workbench(source, scene, labels, demo, **more))
 
 
 def open_source(
-    source: Annotated[str, typer.Argument(metavar="SOURCE", help=SOURCE_HELP)],
-    scene: SceneOption = None,
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help=f"{options.SOURCE_HELP} {options.LIVE_HELP}")],
+    scene: options.SceneOption = None,
     labels: Annotated[
         Path | None, typer.Option("--labels", metavar="L", readable=False, help="Labels to compare with.")
     ] = None,
+    label: options.LabelOption = None,
+    detections: options.DetectionsOption = None,
+    part_detections: options.PartDetectionsOption = None,
+    body_class: options.ClassOption = None,
+    part_class: options.PartClassOption = None,
+    first_frame: options.FirstFrameOption = None,
+    detections_size: options.DetectionsSizeOption = None,
 ) -> None:
-    """Open footage in the workbench."""
-    from scenetune.video import source_path
+    """Open footage in the workbench. Of a live source, a sample is recorded first."""
+    from scenetune.video import is_live, source_path
 
-    path = source_path(source)
-    for kind, file in (("scene", scene), ("label file", labels)):
+    named = [("scene", scene), ("label file", labels), ("detections", detections), ("detections", part_detections)]
+    for kind, file in named:
         if file is not None and not os.path.lexists(file):
-            raise ScenetuneError(f"The {kind} {file} does not exist. Check the path.")
-    _workbench(path, scene, labels)
+            raise ScenetuneError(f"Cannot find the {kind} {file}. Check the path.")
+    files = options.detection_files(detections, part_detections, first_frame, detections_size)
+    if is_live(source) and not (labels or files):
+        _check_desktop()
+        sample = _new_video("scenetune-sample")
+        typer.echo(f"Recording {SAMPLE_SECONDS} s to tune on. Ctrl+C ends it sooner.", err=True)
+        record(source, sample)
+        source = str(sample)
+    given = {"detections": files, "body_class": body_class, "part_class": part_class, "label": label}
+    _workbench(source_path(source), scene, labels, False, **{name: value for name, value in given.items() if value})
 
 
 def _new_video(stem: str) -> Path:

@@ -10,7 +10,10 @@ import cv2
 import numpy as np
 import pytest
 
+from made_cameras import http_camera
+from made_footage import write_clip
 from scenetune import Detections, Pipeline, Scene, open_video
+from scenetune.analysis.box_sources import DetectionFiles
 from scenetune.analysis.cache import cache_folder
 from scenetune.formats import read_results
 from scenetune.pipeline import Scanner
@@ -186,6 +189,19 @@ def test_open_hands_its_files_to_the_window(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "scenetune_app.application", window)
     assert command("open", "clip", "--scene", "s.scene.json").status == 3
     assert given == [(Path("clip"), Path("s.scene.json"), None, False)]
+
+
+def test_open_hands_on_detections_and_records_a_live_source(command, monkeypatch):
+    given = []
+    window = SimpleNamespace(run_workbench=lambda source, *_, **more: given.append((source, more)))
+    monkeypatch.setitem(sys.modules, "scenetune_app.application", window)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    Path("d.csv").touch()
+    command("open", "clip", "--detections", "d.csv", "--class", "0")
+    with http_camera(write_clip(Path("a.mkv"), numbers=range(5)).read_bytes()) as address:
+        command("open", address)
+    assert given[0] == (Path("clip"), {"detections": DetectionFiles(Path("d.csv")), "body_class": "0"})
+    assert (given[1][0].name, len(open_video(given[1][0]))) == ("scenetune-sample.mp4", 5)
 
 
 def test_doctor_and_run_work_without_qt():

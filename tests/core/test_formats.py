@@ -105,7 +105,7 @@ def test_caviar_labels_tell_empty_frames_from_unlabelled_ones(saved):
         (CAVIAR[:90], "not valid XML"),
         (CAVIAR.replace(' w="50"', ""), "frame 0.*'w' is missing"),
         (CAVIAR.replace("objectlist", "ObjectList"), "frame 0.*<objectlist>"),
-        ("<annotations/>", "not a CAVIAR"),
+        ("<annotation/>", "not a CAVIAR"),
     ],
 )
 def test_faulty_caviar_labels(saved, text, message):

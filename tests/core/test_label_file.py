@@ -46,7 +46,7 @@ def test_evaluation_sees_interpolated_people_on_complete_frames_only(tmp_path):
 def test_the_mot_export_reads_back_as_the_same_boxes(tmp_path):
     LABELS.export_mot(tmp_path / "gt.txt")
     exported, direct = read_labels(tmp_path / "gt.txt"), LABELS.to_labels()
-    assert exported.boxes == direct.boxes
+    assert exported.boxes.replace(ids=np.where(exported.ignored, -1, exported.boxes.ids)) == direct.boxes
     assert exported.ignored.tolist() == direct.ignored.tolist()
 
 

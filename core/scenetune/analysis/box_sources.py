@@ -76,7 +76,7 @@ class StoredBoxes:
         return self.body.on_frame(frame), self.part.on_frame(frame)
 
     def _read(self, path: Path) -> Classed:
-        found, warnings = read_detections(path, Clip(len(self._video), self._video.files), self._files.first_frame)
+        found, warnings = read_detections(path, Clip.of(self._video), self._files.first_frame)
         self.warnings += warnings
         return found
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from scenetune.cli.options import FramesOption, frame_range
+from scenetune.cli.options import LABELS_HELP, ClassOption, FirstFrameOption, FramesOption, LabelOption, frame_range
 from scenetune.errors import ScenetuneError
 
 _TITLES = {
@@ -26,25 +26,30 @@ _TITLES = {
 
 def evaluate(
     result: Annotated[
-        Path, typer.Argument(metavar="RESULT", readable=False, help="Detections: MOTChallenge text or JSON Lines.")
+        Path, typer.Argument(metavar="RESULT", readable=False, help="MOTChallenge, CSV, COCO results or JSON Lines.")
     ],
-    labels: Annotated[
-        Path, typer.Argument(metavar="LABELS", readable=False, help="MOTChallenge, CAVIAR or workbench labels.")
-    ],
+    labels: Annotated[Path, typer.Argument(metavar="LABELS", readable=False, help=LABELS_HELP)],
     frames: FramesOption = None,
+    body_class: ClassOption = None,
+    label: LabelOption = None,
+    first_frame: FirstFrameOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score detections against labels."""
     from scenetune.analysis import evaluation
-    from scenetune.formats import read_labels, read_results
+    from scenetune.formats import read_labels
+    from scenetune.formats.results import read_detections
 
-    detections, truth = read_results(result), read_labels(labels)
+    found, warnings = read_detections(result, first_frame=first_frame)
+    detections, truth = found.of_class(body_class, result), read_labels(labels, label)
     if not len(truth.frames):
         raise ScenetuneError(f"{labels} has no labelled frame. Mark at least one as complete in the workbench.")
     length = int(truth.frames[-1]) + 1
     scored = evaluation.evaluate(detections, truth, frame_range(frames, length, labels))
     if not scored.frames:
         raise ScenetuneError(f"--frames {frames} holds no labelled frame of {labels}. Choose another range.")
+    for warning in (*warnings, *truth.warnings):
+        typer.echo(f"Warning: {warning}", err=True)
     if not len(detections):
         typer.echo(f"Warning: {result} has no boxes.", err=True)
     if frames is None and (beyond := int((detections.frames >= length).sum())):

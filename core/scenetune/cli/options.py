@@ -48,6 +48,10 @@ TimeoutOption = Annotated[
     float,
     typer.Option("--timeout", metavar="SECONDS", min=0.1, max=3600, help="How long a live source may be silent."),
 ]
+SizeOption = Annotated[
+    str | None, typer.Option("--size", metavar="WxH", help="The size of the frame that pixels refer to.")
+]
+LABELS_HELP = "MOTChallenge, CAVIAR, CVAT, labelme, COCO or workbench labels."
 LabelOption = Annotated[
     str | None, typer.Option("--label", metavar="NAME", help="The class of the labels to use, by name or number.")
 ]
@@ -78,9 +82,9 @@ def frame_size(text: str | None, option: str) -> tuple[int, int] | None:
 def detection_files(
     body: Path | None, part: Path | None = None, first_frame: int | None = None, size: str | None = None
 ) -> "DetectionFiles | None":
-    from scenetune.analysis.box_sources import DetectionFiles
-
     if body is not None:
+        from scenetune.analysis.box_sources import DetectionFiles
+
         return DetectionFiles(body, part, first_frame, frame_size(size, "--detections-size"))
     for option, value in (("--part-detections", part), ("--first-frame", first_frame), ("--detections-size", size)):
         if value is not None:

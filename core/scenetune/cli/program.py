@@ -7,9 +7,13 @@ from typing import Annotated
 import typer
 
 from scenetune.cli.calibrate import calibrate
+from scenetune.cli.convert import convert
 from scenetune.cli.evaluate import evaluate
+from scenetune.cli.polygons import export, import_file
 from scenetune.cli.record import record
 from scenetune.cli.run import run
+from scenetune.cli.test import score_model
+from scenetune.cli.train import train
 from scenetune.errors import ScenetuneError
 
 
@@ -43,7 +47,12 @@ def build_program(without_command: Callable[[], None]) -> typer.Typer:
     program.command("run")(run)
     program.command("calibrate")(calibrate)
     program.command("eval")(evaluate)
+    program.command("train")(train)
+    program.command("test")(score_model)
     program.command("record")(record)
+    program.command("export")(export)
+    program.command("import")(import_file)
+    program.command("convert")(convert)
     return program
 
 

@@ -7,11 +7,13 @@ import typer
 
 from scenetune.cli.options import LIVE_HELP, TimeoutOption
 
+SAMPLE_SECONDS = 30
+
 
 def record(
     source: Annotated[str, typer.Argument(metavar="SOURCE", help=LIVE_HELP)],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="VIDEO", help="An .mp4, .mkv or .avi file.")],
-    seconds: Annotated[float, typer.Option("--seconds", metavar="N", help="How long to record.")] = 30,
+    seconds: Annotated[float, typer.Option("--seconds", metavar="N", help="How long to record.")] = SAMPLE_SECONDS,
     timeout: TimeoutOption = 10,
 ) -> None:
     """Record a sample of a live camera, to calibrate on."""

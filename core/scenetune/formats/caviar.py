@@ -6,17 +6,14 @@ import numpy as np
 
 from scenetune.detections import NO_ID, Detections
 from scenetune.errors import ScenetuneError
-from scenetune.files import StrPath, read_bytes
+from scenetune.files import StrPath
 from scenetune.formats.labels import MAX_FRAMES, Labels
 
+_BOX = ("xc", "yc", "w", "h")
 
-def read_labels(path: StrPath) -> Labels:
+
+def read(root: ElementTree.Element, path: StrPath) -> Labels:
     """The frames that the file lists are labelled. Boxes around groups are left out."""
-    data = read_bytes(path, "label file")
-    try:
-        root = ElementTree.fromstring(data.lstrip())
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise ScenetuneError(f"The label file {path} is not valid XML: {error}. Repair or export it again.") from error
     frames, rows = [], []
     for place, node in enumerate(root.iterfind(".//{*}frame"), 1):
         try:
@@ -31,10 +28,25 @@ def read_labels(path: StrPath) -> Labels:
             frame = node.get("number", f"element {place}")
             raise ScenetuneError(f"Cannot use frame {frame} of {path}: {fault}. Correct or remove it.") from error
     if not frames:
-        raise ScenetuneError(f"{path} is not a CAVIAR label file: it has no <frame>. Choose CAVIAR or MOTChallenge.")
+        raise ScenetuneError(f"{path} is not a CAVIAR label file: it has no <frame>. Choose CAVIAR or CVAT XML.")
     table = np.array(rows).reshape(-1, 6)
     boxes = Detections.from_centres(table[:, 2:4], table[:, 4], table[:, 5], frames=table[:, 0], ids=table[:, 1])
     return Labels.of(boxes, frames=frames)
+
+
+def write(labels: Labels) -> str:
+    """The format has no ignored boxes."""
+    people, root = labels.boxes[~labels.ignored], ElementTree.Element("dataset", name="Scenetune")
+    lists = {
+        frame: ElementTree.SubElement(ElementTree.SubElement(root, "frame", number=str(frame)), "objectlist")
+        for frame in labels.frames.tolist()
+    }
+    rows = np.column_stack([people.centres, people.widths, people.heights]).tolist()
+    for frame, track, values in zip(people.frames.tolist(), people.ids.tolist(), rows, strict=True):
+        place = {name: f"{round(value, 2):g}" for name, value in zip(_BOX, values, strict=True)}
+        ElementTree.SubElement(ElementTree.SubElement(lists[frame], "object", id=str(track)), "box", place)
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, "unicode") + "\n"
 
 
 def _whole(text: str, least: int) -> int:
@@ -44,7 +56,7 @@ def _whole(text: str, least: int) -> int:
 
 
 def _centre_and_size(box: ElementTree.Element) -> list[float]:
-    values = [float(box.attrib[name]) for name in ("xc", "yc", "w", "h")]
+    values = [float(box.attrib[name]) for name in _BOX]
     if not all(abs(value) < 1e7 for value in values) or min(values[2:]) < 0:
         raise ValueError("a box has a negative size or an impossible place")
     return values

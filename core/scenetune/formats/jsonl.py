@@ -11,7 +11,7 @@ from scenetune.detections import NO_ID, Detections
 from scenetune.errors import ScenetuneError, describe
 from scenetune.files import StrPath
 from scenetune.formats.labels import MAX_FRAMES
-from scenetune.formats.numbering import AsWritten
+from scenetune.formats.numbering import AsWritten, Numbering
 from scenetune.formats.table import line_error, read_text
 
 Coordinate = Annotated[float, Field(ge=-1e7, le=1e7)]
@@ -119,4 +119,6 @@ def _gathered(frames: Sequence[int | str], boxes: Sequence[_Box], first_frame: i
         [NO_ID if box.id is None else box.id for box in boxes],
         [box.predicted for box in boxes],
     )
-    return AsWritten(Classed.of(found, ((box.kind, box.name) for box in boxes)), first_frame, images=list(images))
+    return AsWritten(
+        Classed.of(found, ((box.kind, box.name) for box in boxes)), Numbering(first_frame, images=list(images))
+    )

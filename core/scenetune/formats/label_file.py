@@ -1,6 +1,5 @@
 """Scenetune's own labels: people on key frames, ignore regions, rejected detections, and which frames are complete."""
 
-import json
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +15,9 @@ from scenetune.detect.geometry import Box
 from scenetune.detections import NO_ID, Detections
 from scenetune.errors import ScenetuneError, describe
 from scenetune.files import StrPath, read_bytes, replacing
+from scenetune.formats.documents import read_json
 from scenetune.formats.labels import Labels
+from scenetune.formats.mot import format_labels
 from scenetune.scene.fields import Settings
 
 ENDING = ".labels.json"
@@ -132,10 +133,7 @@ class LabelFile:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        try:
-            content = json.loads(read_bytes(path, "label file"))
-        except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise ScenetuneError(f"The label file {path} is not valid JSON: {error}. Repair it.") from error
+        content = read_json(path, "label file")
         version = content.get("labels_version") if isinstance(content, dict) else None
         if version is None:
             raise ScenetuneError(f"{path} is not a label file: it has no labels_version. Choose a {ENDING} file.")
@@ -162,14 +160,9 @@ class LabelFile:
             scratch.write_text(stored.model_dump_json().replace('{"frame"', '\n{"frame"') + "\n", encoding="utf-8")
 
     def export_mot(self, path: StrPath) -> None:
-        """The complete frames as MOTChallenge ground truth, in which ignore regions are boxes with a flag of 0."""
-        labels = self.to_labels()
-        boxes = labels.boxes
-        rows = np.column_stack(
-            [boxes.frames + 1, boxes.ids, boxes.xyxy[:, :2] + 1, boxes.widths, boxes.heights, ~labels.ignored]
-        )
+        """The complete frames as MOTChallenge ground truth, in which ignore regions are distractors."""
         with replacing(path) as scratch:
-            np.savetxt(scratch, rows, fmt="%d,%d,%.2f,%.2f,%.2f,%.2f,%d,1,1")
+            scratch.write_bytes(format_labels(self.to_labels()).encode())
 
 
 class _Stored(Settings):
@@ -181,7 +174,9 @@ class _Stored(Settings):
 
 
 def is_label_file(path: StrPath) -> bool:
-    return Path(path).suffix.lower() == ".json"
+    """Whether it is our own, which labelme's and COCO's JSON are not."""
+    name = Path(path).name.lower()
+    return name.endswith(ENDING) or (name.endswith(".json") and b'"labels_version"' in read_bytes(path, "label file"))
 
 
 def _keys(boxes: Detections) -> list[Key]:

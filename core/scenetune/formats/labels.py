@@ -17,6 +17,7 @@ class Labels:
     boxes: Detections  # in the order of their frames; ids are tracks
     ignored: Mask  # for each box: finding it is neither right nor wrong
     frames: Ints  # the labelled frames, rising. One with no box is empty; one not listed is unlabelled
+    warnings: tuple[str, ...] = ()  # what the reader had to guess or leave out
 
     @classmethod
     def of(cls, boxes: Detections, ignored: ArrayLike = False, frames: ArrayLike | None = None) -> Self:

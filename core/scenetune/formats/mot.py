@@ -11,7 +11,7 @@ from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath
 from scenetune.formats.labels import MAX_FRAMES, Labels
-from scenetune.formats.numbering import AsWritten
+from scenetune.formats.numbering import AsWritten, Numbering
 from scenetune.formats.table import Table, read_table
 
 ENDINGS = (".txt", ".csv", ".tsv")
@@ -57,7 +57,7 @@ def read_results(path: StrPath, first_frame: int | None = None) -> AsWritten:
     # Boxes in fractions of the frame have no first pixel.
     first_pixel = int(from_one and bool((columns["left"] + columns["width"] > 1.5).any()))
     found = Classed.of(_boxes(table, columns, first_pixel), _class_marks(table, columns))
-    return AsWritten(found, 1 if by_format and from_one else None, 1 if like_mot else None)
+    return AsWritten(found, Numbering(1 if by_format and from_one else None, 1 if like_mot else None))
 
 
 def read_labels(path: StrPath, label: str | None = None) -> Labels:
@@ -156,11 +156,27 @@ def _boxes(table: Table, columns: dict[str, Floats], first_pixel: int) -> Detect
     return Detections(xyxy, scores, frames, ids)
 
 
+def format_labels(labels: Labels, with_classes: bool = True) -> str:
+    """An ignored box has a flag of 0. With classes it is also a distractor, since only that excuses a detection."""
+    boxes, ids = labels.boxes, labels.boxes.ids
+    ids = np.where(ids < 0, ids.max(initial=0) + 1 + np.arange(len(ids)), ids)  # none may repeat on a frame
+    tails = ("1,1,1", "0,8,1") if with_classes else ("1,-1,-1,-1", "0,-1,-1,-1")
+    places = _places(boxes.replace(ids=ids))
+    return "".join(
+        f"{place},{tails[ignored]}\n" for place, ignored in zip(places, labels.ignored.tolist(), strict=True)
+    )
+
+
 def format_results(boxes: Detections) -> str:
     """Scores have just the digits that read back as the same number, so no two come to tie."""
-    rows = zip(boxes.frames.tolist(), boxes.ids.tolist(), boxes.xyxy.tolist(), boxes.scores, strict=True)
-    return "".join(
-        f"{frame + 1},{track},{left + 1:.2f},{top + 1:.2f},{right - left:.2f},{bottom - top:.2f},"
-        f"{np.format_float_positional(score, trim='0')},-1,-1,-1\n"
-        for frame, track, (left, top, right, bottom), score in rows
-    )
+    rows = zip(_places(boxes), boxes.scores, strict=True)
+    return "".join(f"{place},{np.format_float_positional(score, trim='0')},-1,-1,-1\n" for place, score in rows)
+
+
+def _places(boxes: Detections) -> list[str]:
+    """The first six columns."""
+    rows = zip(boxes.frames.tolist(), boxes.ids.tolist(), boxes.xyxy.tolist(), strict=True)
+    return [
+        f"{frame + 1},{track},{left + 1:.2f},{top + 1:.2f},{right - left:.2f},{bottom - top:.2f}"
+        for frame, track, (left, top, right, bottom) in rows
+    ]

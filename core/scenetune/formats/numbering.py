@@ -1,34 +1,84 @@
-"""Which frame of a clip a detection file means. Tools count from 0 or from 1, and few say which."""
+"""Which frame of a clip a file means. Tools count from 0 or from 1, and few say which."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import PureWindowsPath
-from typing import NamedTuple
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from scenetune.arrays import Ints
 from scenetune.classes import Classed
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath
 from scenetune.formats.labels import MAX_FRAMES
+from scenetune.video import Video
 
 
 @dataclass(frozen=True)
-class AsWritten:
-    """Boxes whose frames are the file's own numbers."""
-
-    found: Classed
-    first_frame: int | None = None  # where the format settles it
-    likely_first: int | None = None
-    images: Sequence[str] = ()  # where the file names images, a box's frame is a place in this
-
-
-class Clip(NamedTuple):
+class Clip:
     """What is known of the footage."""
 
     length: int | None = None
-    images: Sequence[StrPath] = ()
+    images: Sequence[StrPath] = ()  # a file for each frame
+
+    @classmethod
+    def of(cls, video: Video) -> Self:
+        return cls(len(video), video.files if len(video.files) == len(video) else ())
+
+    @classmethod
+    def in_folder(cls, folder: Path) -> Self:
+        """Its images are the clip if they are numbered from 0 or 1 without a gap. Otherwise they are a selection."""
+        from scenetune.video.images import images_in
+
+        try:
+            images = images_in(folder)
+            numbers = [number_in(image.name, folder) for image in images]
+        except (ScenetuneError, OSError):
+            return cls()
+        return cls(len(images), images) if numbers[0] <= 1 and (np.diff(numbers) == 1).all() else cls()
+
+
+@dataclass(frozen=True)
+class Numbering:
+    first_frame: int | None = None  # where the format settles it
+    likely_first: int | None = None
+    images: Sequence[str] = ()  # where the file names images, a number is a place in this
+
+    def from_zero(
+        self,
+        numbers: Ints,
+        path: StrPath,
+        clip: Clip,
+        first: int | None = None,
+        fix: str = "Say which with --first-frame.",
+    ) -> tuple[Ints, list[str]]:
+        """The clip's frames, and a warning if that took a guess. `first` is the user's word."""
+        if not len(numbers):
+            return numbers, []
+        if self.images:
+            place_of = {stem(image): place for place, image in enumerate(clip.images)}
+            if first is None and all(stem(image) in place_of for image in self.images):
+                return np.array([place_of[stem(image)] for image in self.images])[numbers], []
+            numbers = np.array([number_in(image, path) for image in self.images])[numbers]
+        lowest, warnings = int(numbers.min()), []
+        first = self.first_frame if first is None else first
+        if first is None and (lowest == 0 or numbers.max() == clip.length):
+            first = min(lowest, 1)
+        if first is None:
+            first = int(lowest == 1) if self.likely_first is None else self.likely_first
+            warnings.append(f"{path} may count its frames from 0 or 1, and is read as counting from {first}. {fix}")
+        if lowest < first:
+            raise ScenetuneError(
+                f"{path} has frame {lowest}, so it does not count from {first}. Correct --first-frame."
+            )
+        return numbers - first, warnings
+
+
+class AsWritten(NamedTuple):
+    found: Classed  # with the file's own frame numbers
+    numbering: Numbering
 
 
 def stem(image: StrPath) -> str:
@@ -42,29 +92,3 @@ def number_in(image: str, path: StrPath) -> int:
             f"Cannot tell which frame {image[:80]!r} in {path} is. Open its folder of images, or number the frames."
         )
     return int(digits[-1])
-
-
-def counted_from_zero(written: AsWritten, path: StrPath, clip: Clip, first: int | None) -> tuple[Classed, list[str]]:
-    """The boxes with the clip's frame numbers, and a warning if that took a guess. `first` is the user's word."""
-    frames, warnings = written.found.boxes.frames, []
-    if not len(frames):
-        return written.found, []
-    if written.images:
-        place_of = {stem(image): place for place, image in enumerate(clip.images)}
-        if first is None and all(stem(image) in place_of for image in written.images):
-            frames, first = np.array([place_of[stem(image)] for image in written.images])[frames], 0
-        else:
-            frames = np.array([number_in(image, path) for image in written.images])[frames]
-    lowest, highest = int(frames.min()), int(frames.max())
-    first = written.first_frame if first is None else first
-    if first is None and (lowest == 0 or highest == clip.length):
-        first = min(lowest, 1)
-    if first is None:
-        first = int(lowest == 1) if written.likely_first is None else written.likely_first
-        warnings.append(
-            f"{path} does not show whether its frames count from 0 or 1, and is read as counting from {first}. "
-            "Say which with --first-frame."
-        )
-    if lowest < first:
-        raise ScenetuneError(f"{path} has frame {lowest}, so it does not count from {first}. Correct --first-frame.")
-    return replace(written.found, boxes=written.found.boxes.replace(frames=frames - first)), warnings

@@ -1,27 +1,47 @@
-"""Choosing a reader by a file's ending."""
+"""Choosing a reader of labels by a file's ending and content."""
 
 from pathlib import Path
 
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath
 from scenetune.formats import caviar, mot
+from scenetune.formats.documents import read_json, read_xml
+from scenetune.formats.drawn import coco, cvat, labelme
+from scenetune.formats.drawn.frames import labels_of
 from scenetune.formats.label_file import LabelFile, is_label_file
 from scenetune.formats.labels import Labels
+from scenetune.formats.numbering import Clip
 
 
-def read_labels(path: StrPath) -> Labels:
-    """The workbench's own file, CAVIAR XML, a MOTChallenge gt.txt, or a sequence folder that has one."""
+def read_labels(path: StrPath, label: str | None = None, clip: Clip | None = None) -> Labels:
+    """Any format of labels, a MOTChallenge sequence folder or a folder of labelme files.
+
+    `label` is the class, by name or number. `clip` tells which frames the images that a file names are.
+    """
     file = Path(path)
     if file.is_dir():
-        file = file / "gt" / "gt.txt"
+        if (file / "gt").is_dir() or not (files := sorted(file.glob("[!.]*.[jJ][sS][oO][nN]"))):
+            return mot.read_labels(file / "gt" / "gt.txt", label)
+        contents = {each: read_json(each, "label file") for each in files}
+        pictures = [labelme.read(content, each) for each, content in contents.items() if labelme.recognises(content)]
+        return labels_of(pictures, file, label, clip or Clip.in_folder(file))
     ending = file.suffix.lower()
+    if ending in mot.ENDINGS:
+        return mot.read_labels(file, label)
+    if ending in (".xml", ".zip"):
+        root = read_xml(file, "label file")
+        return (
+            labels_of(cvat.read(root, file), file, label, Clip()) if cvat.recognises(root) else caviar.read(root, file)
+        )
+    if ending != ".json":
+        raise ScenetuneError(
+            f"Cannot tell the format of the labels {path} from its ending. "
+            "Use MOTChallenge (.txt), CAVIAR or CVAT (.xml, .zip), or labelme, COCO or the workbench's own (.json)."
+        )
     if is_label_file(file):
         return LabelFile.load(file).to_labels()
-    if ending == ".xml":
-        return caviar.read_labels(file)
-    if ending in mot.ENDINGS:
-        return mot.read_labels(file)
-    raise ScenetuneError(
-        f"Cannot tell the format of the labels {path} from its ending. "
-        "Use MOTChallenge (.txt), CAVIAR (.xml) or the workbench's own (.labels.json)."
-    )
+    content = read_json(file, "label file")
+    if not (labelme.recognises(content) or coco.recognises(content)):
+        raise ScenetuneError(f"{path} is not a label file. Choose one from labelme, COCO or the workbench.")
+    pictures = [labelme.read(content, file)] if labelme.recognises(content) else coco.read(content, file)
+    return labels_of(pictures, file, label, clip or Clip.in_folder(file.parent))

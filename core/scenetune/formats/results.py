@@ -1,6 +1,5 @@
 """Stored detections, whichever tool wrote them."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,8 +10,8 @@ from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath
 from scenetune.formats import jsonl, mot
-from scenetune.formats.numbering import AsWritten, Clip, counted_from_zero
-from scenetune.formats.table import read_text
+from scenetune.formats.documents import read_json
+from scenetune.formats.numbering import AsWritten, Clip
 
 
 def read_detections(
@@ -20,9 +19,10 @@ def read_detections(
 ) -> tuple[Classed, list[str]]:
     """Every class, in the order of the frames, and any warnings. A sequence folder stands for its det/det.txt."""
     file = Path(path) / "det" / "det.txt" if Path(path).is_dir() else Path(path)
-    found, warnings = counted_from_zero(_as_written(file, first_frame), file, clip or Clip(), first_frame)
-    order = np.argsort(found.boxes.frames, kind="stable")
-    return replace(found, boxes=found.boxes[order], places=found.places[order]), warnings
+    found, numbering = _as_written(file, first_frame)
+    frames, warnings = numbering.from_zero(found.boxes.frames, file, clip or Clip(), first_frame)
+    order = np.argsort(frames, kind="stable")
+    return replace(found, boxes=found.boxes.replace(frames=frames)[order], places=found.places[order]), warnings
 
 
 def read_results(path: StrPath, class_name: str | None = None) -> Detections:
@@ -41,9 +41,4 @@ def _as_written(path: Path, first_frame: int | None) -> AsWritten:
             f"Cannot tell the format of the detections {path} from its ending. "
             "Use MOTChallenge (.txt), CSV (.csv), COCO results (.json) or JSON Lines (.jsonl)."
         )
-    text = read_text(path, "result file")
-    try:
-        content = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise ScenetuneError(f"{path} is not valid JSON: {error}. If it is JSON Lines, end it in .jsonl.") from error
-    return jsonl.read_coco(content, path)
+    return jsonl.read_coco(read_json(path, "result file"), path)

@@ -1,10 +1,12 @@
 """The pipeline one frame at a time."""
 
 from dataclasses import dataclass, replace
+from time import perf_counter
 
 import numpy as np
 
 from scenetune.arrays import Image
+from scenetune.detect.adaptive import PACES, Governor, Pace
 from scenetune.detect.pyramid import checked_image
 from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError
@@ -17,6 +19,7 @@ from scenetune.pipeline.streaks import StreakState
 from scenetune.pipeline.trace import Trace
 from scenetune.pipeline.windows import Layout
 from scenetune.scene import Scene
+from scenetune.yolo import is_onnx
 
 
 @dataclass(frozen=True)
@@ -24,16 +27,19 @@ class Result:
     detections: Detections
     timings: dict[str, float]  # seconds, by block
     trace: Trace  # what every block kept and dropped
+    pace: Pace | None = None  # under a time budget, how this frame was scanned
 
 
 class Pipeline:
     """Runs a scene on one camera's frames, in order. It never looks ahead."""
 
-    def __init__(self, scene: Scene | None = None, device: str = "auto") -> None:
+    def __init__(self, scene: Scene | None = None, device: str = "auto", budget: float | None = None) -> None:
+        """With a `budget` in seconds a frame, it chooses among `PACES` by itself, so results depend on the machine."""
         check_device(device)
         self._scene = without_unused_part(scene or Scene())
         self._device = device
-        self._scanner: Scanner | OutsideScanner | None = None
+        self._governor = None if budget is None else Governor(budget, PACES)
+        self._scanners: dict[Pace | None, Scanner | OutsideScanner] = {}
         self._layout: Layout | None = None
         self.reset()
 
@@ -57,22 +63,33 @@ class Pipeline:
         """
         image = checked_image(image)
         size_wh = (image.shape[1], image.shape[0])
+        pace = None
         if detections is not None:
             given = GivenBoxes.of(detections, parts, self._scene.outside)
             scanner: Scanner | OutsideScanner = OutsideScanner(self._scene, size_wh, given)
         elif parts is not None:
             raise ScenetuneError("parts= goes with detections=. Give both; an empty list stands for no boxes.")
         else:
-            if self._scanner is None or self._scanner.layout.size_wh != size_wh:
-                self._scanner = scanner_for(self._scene, size_wh, model_source(self._scene))
-            scanner = self._scanner
+            pace = self._governor.pace if self._governor and not is_onnx(self._scene.scan.body_model) else None
+            if pace not in self._scanners or self._scanners[pace].layout.size_wh != size_wh:
+                scene = at_pace(self._scene, pace) if pace else self._scene
+                self._scanners[pace] = scanner_for(scene, size_wh, model_source(scene))
+            scanner = self._scanners[pace]
         if self._layout and (self._layout.size_wh, self._layout.outside) != (size_wh, scanner.layout.outside):
             self.end_streaks()
         self._layout = scanner.layout
+        started = perf_counter()
         windows = scanner.scan(image, self._frame, time)
         trace, self._state = run_blocks(windows, self._scene, self._state, self._device, lambda _: image)
+        if self._governor and pace and self._frame % pace.every == 0:
+            self._governor.record((perf_counter() - started) / pace.every)
         self._frame += 1
-        return Result(trace.detections, trace.timings, trace)
+        return Result(trace.detections, trace.timings, trace, pace)
+
+
+def at_pace(scene: Scene, pace: Pace) -> Scene:
+    """The scene at one place on the trade-off between speed and accuracy."""
+    return scene.edit({"scan.pyramid": pace.pyramid, "scan.every": pace.every})
 
 
 def warm_up() -> None:

@@ -62,7 +62,7 @@ def _decode(file: Path) -> Image | None:
 def open_folder(folder: Path) -> Images:
     info = folder / "seqinfo.ini"
     if not info.is_file():
-        return Images(folder, _images_in(folder))
+        return Images(folder, images_in(folder))
     parser = configparser.ConfigParser(interpolation=None)
     try:
         parser.read_string(read_bytes(info, "sequence file").decode("utf-8-sig", "replace"), info.name)
@@ -77,10 +77,10 @@ def open_folder(folder: Path) -> Images:
     inner = Path(values.get("imdir", "img1"))
     if inner.anchor or ".." in inner.parts or not (folder / inner).is_dir():
         raise ScenetuneError(f"Cannot use {info}: imDir is {inner}, which is no folder inside {folder}. Correct it.")
-    return Images(folder, _images_in(folder / inner), fps, expected)
+    return Images(folder, images_in(folder / inner), fps, expected)
 
 
-def _images_in(folder: Path) -> list[Path]:
+def images_in(folder: Path) -> list[Path]:
     files = [file for file in folder.iterdir() if file.suffix.lower() in ENDINGS and not file.name.startswith(".")]
     if not files:
         raise ScenetuneError(f"{folder} holds no images ({', '.join(ENDINGS)}). Choose a video or a folder of frames.")

@@ -37,7 +37,7 @@ class OutputLayout:
         if output.ndim != 3 or len(output) != 1:
             return None
         cells = len(_grid(input_wh))
-        with_fourth_level = cells + (input_wh[0] // 64) * (input_wh[1] // 64)
+        with_fourth_level = cells + (input_wh[0] // 64) * (input_wh[1] // 64) * (min(input_wh) > 64)
         dense_counts = {anchors * count for anchors in (1, 3) for count in (cells, with_fourth_level)}
         table = output[0]
         if table.shape[1] == 6 and len(table) not in dense_counts and _is_final(table):

@@ -1,0 +1,37 @@
+"""`scenetune convert`."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scenetune.cli.options import LABELS_HELP, LabelOption, SizeOption, frame_size
+
+
+def convert(
+    labels: Annotated[Path, typer.Argument(metavar="LABELS", readable=False, help=LABELS_HELP)],
+    target: Annotated[
+        str,
+        typer.Option(
+            "--to", metavar="FORMAT", help="mot, mot15, caviar, cvat, cvat-images, coco, labelme or scenetune."
+        ),
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="A file, or for labelme a new folder.")],
+    source: Annotated[str | None, typer.Option("--source", metavar="SOURCE", help="The labelled footage.")] = None,
+    size: SizeOption = None,
+    label: LabelOption = None,
+) -> None:
+    """Write labels in another format."""
+    from scenetune.files import check_writable
+    from scenetune.formats import read_labels
+    from scenetune.formats.numbering import Clip
+    from scenetune.formats.writing import write_labels
+    from scenetune.video import open_video
+
+    with nullcontext() if source is None else open_video(source) as video:
+        check_writable(output, [labels, labels / "gt" / "gt.txt", *(() if video is None else video.files)])
+        truth = read_labels(labels, label, None if video is None else Clip.of(video))
+        losses = write_labels(truth, target, output, video, frame_size(size, "--size"), label or "person")
+    lines = [f"Wrote {len(truth.boxes)} boxes on {len(truth.frames)} frames to {output}.", *truth.warnings, *losses]
+    typer.echo("\n  ".join(lines), err=True)

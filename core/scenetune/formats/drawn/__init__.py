@@ -1,0 +1,5 @@
+"""What annotation tools save: pictures with shapes on them. Labels, polygons and training sets are all made of it."""
+
+from scenetune.formats.drawn.shapes import Picture, Shape
+
+__all__ = ["Picture", "Shape"]

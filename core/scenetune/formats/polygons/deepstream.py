@@ -1,0 +1,88 @@
+"""The key file of DeepStream's nvdsanalytics element."""
+
+import configparser
+import json
+import re
+
+import numpy as np
+
+from scenetune.errors import ScenetuneError
+from scenetune.files import StrPath
+from scenetune.formats.polygons.parts import Choices, Export, Imported, keys_for, quoted
+from scenetune.formats.table import read_text
+
+_GROUP = "roi-filtering-stream-"
+_OTHER_RULES = ("overcrowding", "line-crossing", "direction-detection")
+# Our own comment, which keeps the name that a key cannot hold.
+_NAME_COMMENT = re.compile(r'^# (roi-\w+) is ("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*")\r?$', re.MULTILINE)
+
+
+class _KeyFile(configparser.ConfigParser):
+    def optionxform(self, optionstr: str) -> str:
+        """What follows "roi-" is a name, and keeps its case."""
+        return f"roi-{optionstr[4:]}" if optionstr.lower().startswith("roi-") else optionstr.lower()
+
+
+def read(path: StrPath, choices: Choices) -> Imported:
+    text = read_text(path, "DeepStream file")
+    parser = _KeyFile(interpolation=None, strict=False, delimiters=["="], comment_prefixes=["#"])
+    try:
+        parser.read_file(line.strip() for line in text.splitlines())
+        groups = {name.lower(): parser[name] for name in parser.sections()}
+        streams = [name.removeprefix(_GROUP) for name in groups if name.startswith(_GROUP)]
+        if not streams:
+            raise ScenetuneError(f"{path} has no [{_GROUP}N] group. Choose an nvdsanalytics file that has one.")
+        stream = choices.camera or streams[0]
+        if stream not in streams:
+            raise ScenetuneError(f"{path} has no stream {stream}. Choose from {', '.join(streams)} with --camera.")
+        group, properties = groups[_GROUP + stream], groups.get("property", parser["DEFAULT"])
+        width, height = (properties.getint(f"config-{side}", 0) for side in ("width", "height"))
+        settings = {
+            "enabled": group.getboolean("enable", False),
+            "kind": "exclude" if group.getboolean("inverse-roi", False) else "keep-only",
+        }
+    except ScenetuneError:
+        raise
+    except (configparser.Error, ValueError) as error:
+        cause = str(error).splitlines()[0].rstrip(".")
+        raise ScenetuneError(f"{path} is not an nvdsanalytics key file: {cause}. Repair it.") from error
+    size_wh = choices.size_for(path, (width, height) if min(width, height) > 0 else None)
+    found = Imported(path, size_wh)
+    names = {key: json.loads(name) for key, name in _NAME_COMMENT.findall(text)}
+    for key, value in group.items():
+        if key.startswith("roi-"):
+            try:
+                pixels = np.array(value.strip("; ").split(";"), float).reshape(-1, 2)
+            except ValueError:
+                raise ScenetuneError(f"{key} in {path} is not x;y pairs of numbers. Correct it.") from None
+            found.add(names.get(key, key[4:]), pixels / size_wh, settings)
+    if len(streams) > 1 and choices.camera is None:
+        found.notes.append(f"This is stream {stream}. --camera chooses another of {', '.join(streams)}.")
+    if not settings["enabled"]:
+        found.notes.append("The group is not enabled, so its polygons are switched off.")
+    if (classes := group.get("class-id", "-1").strip("; ")) != "-1":
+        found.notes.append(f"The polygons were for class-id {classes} only; here they apply to every box.")
+    if others := [rule for rule in _OTHER_RULES if f"{rule}-stream-{stream}" in groups]:
+        found.notes.append(f"The rules for {' and '.join(others)} are left out.")
+    return found
+
+
+def write(export: Export) -> str:
+    stream, classes = export.choices.camera or "0", export.choices.label or "-1"
+    if not stream.isdecimal() or not re.fullmatch(r"-1|\d+(;\d+)*", classes):
+        raise ScenetuneError("DeepStream knows streams and classes by number. Give --camera and --label as numbers.")
+    export.keep_plain_tests("DeepStream")
+    excludes = export.keep_one_kind("a stream's polygons must all exclude or all keep")
+    width, height = export.choices.size_for("The scene")
+    placed = export.placed((width, height))
+    rule = "every one of these names" if excludes else "any of these names"
+    export.losses.append(f"nvdsanalytics only tags objects. Your application must keep those with {rule} in roiStatus.")
+    if excludes and len(placed) > 1:
+        export.losses.append("NVIDIA does not document how several inverse polygons combine. Check it on your stream.")
+    lines = [*(f"# {loss}" for loss in export.losses), "", "[property]", "enable=1"]
+    lines += [f"config-width={width}", f"config-height={height}"]
+    if placed:  # a group without a polygon does not parse
+        lines += ["", f"[{_GROUP}{int(stream)}]", "enable=1", f"inverse-roi={int(excludes)}", f"class-id={classes}"]
+    for key, (zone, points) in zip(keys_for(zone.name for zone, _ in placed), placed, strict=True):
+        lines += [f"# roi-{key} is {quoted(zone.name)}", f"roi-{key}={';'.join(map(str, points.ravel()))}"]
+    return "\n".join(lines) + "\n"
