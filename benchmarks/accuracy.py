@@ -137,7 +137,7 @@ def calibrated(data: Path, scenes: Path | None = None) -> None:
 
 
 @program.command()
-def labelled(data: Path, labelled_frames: int | None = None) -> None:
+def labelled(data: Path, labelled_frames: int | None = None, explain: bool = False) -> None:
     """Calibrate on the first half of each clip, and score the second. --labelled-frames keeps only so many labels."""
     header("Clip", "AP without labels", "AP with", "F1 without", "F1 with")
     for clip in CLIPS:
@@ -149,6 +149,8 @@ def labelled(data: Path, labelled_frames: int | None = None) -> None:
                 rows = np.isin(labels.boxes.frames, kept)
                 labels = type(labels).of(labels.boxes[rows], labels.ignored[rows], kept)
             calibration = calibrate(video, frames=first, labels=labels)
+        if explain:
+            print(*(f"{each.title}: {each.text}" for each in calibration.proposals if "labels" in each.title), sep="\n")
         both = (calibration.scene_without_labels, calibration.scene)
         judged = [clip.judge(data, scene, second) for scene in both]
         row(clip.name, *(each.ap50 for each in judged), *(operating_figures(each.curve, 0.5)[2] for each in judged))

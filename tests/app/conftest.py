@@ -114,7 +114,7 @@ class Driver:
     def __init__(self, window, qtbot, monkeypatch):
         self.window, self.bench, self.canvas = window, window.bench, window.stage.canvas
         self._qtbot, self._monkeypatch = qtbot, monkeypatch
-        self.errors = []
+        self.errors, self.patience_ms = [], PATIENCE_MS
         self.bench.results.failed.connect(self.errors.append)
         self.next_file(None)  # a dialog that no test expects is cancelled, and does not hang
         window.showNormal()
@@ -147,7 +147,7 @@ class Driver:
         self.wait(self.window.isActiveWindow)
 
     def wait(self, condition):
-        self._qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+        self._qtbot.waitUntil(lambda: bool(condition()), timeout=self.patience_ms)
 
     def settle(self):
         self.wait(lambda: not self.window.busy)
@@ -191,7 +191,7 @@ class Driver:
         dock = self.window.page_dock
         self.press(dock.rail.widgetForAction(dock.choosers[key]))
         self.settle()
-        return dock.pages[key]
+        return dock.page(key)
 
     def go_to(self, frame):
         self.keys("Ctrl+G")

@@ -90,7 +90,7 @@ def test_space_presses_a_button_that_has_the_focus(user):
 
 
 def test_every_page_fits_a_small_screen(user):
-    for key in user.window.page_dock.pages:
+    for key in user.window.page_dock.choosers:
         page = user.page(key)
         assert user.window.minimumSizeHint().width() <= 1366
         assert user.window.minimumSizeHint().height() <= 700

@@ -17,10 +17,13 @@ def leaves(settings, prefix=""):
 
 def test_every_setting_of_the_scene_has_an_editor(user):
     offered = {
-        path for page in user.window.page_dock.pages.values() if hasattr(page, "form") for path in page.form.editors
+        path
+        for page in map(user.page, user.window.page_dock.choosers)
+        if hasattr(page, "form")
+        for path in page.form.editors
     }
-    on_the_picture = {"zones", "scaling.grid", "fusion.window", "sanity.enabled"}
-    assert set(leaves(Scene())) - offered - on_the_picture == {"format_version"}
+    on_the_picture = {"zones", "scaling.grid", "fusion.window", "sanity.enabled", "perspective", "scan.region"}
+    assert set(leaves(Scene())) - offered - on_the_picture == {"format_version", "reference_picture"}
 
 
 def test_new_kinds_of_field_get_an_editor_from_their_declaration(qtbot):

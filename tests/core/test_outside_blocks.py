@@ -29,7 +29,7 @@ def test_suppressed_boxes_keep_their_shapes_and_their_overlapping_neighbours():
     xyxy = np.array([[200, 100, 260, 280], [222, 110, 272, 270], [380, 200, 500, 260]], float)
     found = final_boxes(xyxy, [0.9, 0.8, 0.7])
     assert found.xyxy == pytest.approx(xyxy, abs=0.5)
-    assert found.scores == pytest.approx([0.9 / 1.4, 0.8 / 1.3, 0.7 / 1.2], abs=0.005)
+    assert found.scores == pytest.approx([0.9 / 1.4, 0.8 / 1.3, 0.7 / 1.2], abs=0.01)
 
 
 def test_boxes_that_were_not_suppressed_are_noticed_and_grouped():

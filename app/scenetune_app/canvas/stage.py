@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 from scenetune_app.canvas.canvas import Canvas
 from scenetune_app.canvas.tools.labelling import LabelTool
 from scenetune_app.canvas.tools.pairs import PairsTool
+from scenetune_app.canvas.tools.perspective import MarkingTool, PerspectiveTool
 from scenetune_app.canvas.tools.polygon_drawing import PolygonDrawing
 from scenetune_app.canvas.tools.polygon_editing import PolygonEditing
 from scenetune_app.canvas.tools.reach import BandwidthTool, GateTool
@@ -17,7 +18,9 @@ from scenetune_app.state import zone_edits
 from scenetune_app.state.bench import Bench
 
 _ROOM_FOR_POLYGONS = 0.05  # of the frame, on each side
+_TOOL_OF_DRAWING: dict[str | None, type[Tool]] = {"polygon": PolygonDrawing, "people": MarkingTool}
 _TOOL_OF_PAGE: dict[str, type[Tool]] = {
+    "calibrate": PerspectiveTool,
     "polygons": PolygonEditing,
     "scaling": ScalingTool,
     "fusion": PairsTool,
@@ -60,7 +63,7 @@ class Stage(QWidget):
         self.pinned_canvas.setVisible(now.pin is not None and now.side_by_side)
         if self._viewport.is_fitted and self._has_room != (now.page == "polygons"):
             self.fit()
-        tool = PolygonDrawing if now.drawing == "polygon" else _TOOL_OF_PAGE.get(now.page, Tool)
+        tool = _TOOL_OF_DRAWING.get(now.drawing) or _TOOL_OF_PAGE.get(now.page, Tool)
         if type(self.canvas.tool) is not tool:
             self.canvas.take(tool(self._bench))
             self.canvas.setFocus()

@@ -52,7 +52,7 @@ class Coordinator(QObject):
         self._quiet.timeout.connect(self._update_whole_clip)
         self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settling.timeout.connect(lambda: self._show(settle=True))
-        bench.playback.moved.connect(self._show)
+        bench.playback.moved.connect(self._moved)
         bench.playback.changed.connect(self._show)
         bench.document.scene_changed.connect(self._scenes_changed)
         bench.document.labels_changed.connect(lambda: self._quiet.start(_QUIET_MS))
@@ -129,6 +129,12 @@ class Coordinator(QObject):
         self._show()
         self._summariser.cancel()
         self._quiet.start(_QUIET_MS)
+
+    def _moved(self) -> None:
+        self._show()
+        if not self._bench.playback.playing and (self._summariser.busy or self._quiet.isActive()):
+            self._summariser.cancel()  # scrubbing gets the cores, and the pass then goes on from where it was
+            self._quiet.start(_QUIET_MS)
 
     def _view_changed(self) -> None:
         before = self._choices
@@ -225,11 +231,11 @@ class Coordinator(QObject):
             scene, *pinned = self._scanning
             job = self._engine.summarise(scene, pinned[0] if pinned else None, self._bench.document.labels)
             self._summariser.submit(job, self._summary_arrived)
-            self._survey()
 
     def _summary_arrived(self, summary: Summary) -> None:
         self._results.summary = summary
         self._results.summary_changed.emit()
+        self._survey()
         self._settle_soon()
 
     def _survey(self) -> None:

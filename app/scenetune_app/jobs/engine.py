@@ -176,7 +176,7 @@ class Engine:
 
 
 def _scan_settings(scene: Scene) -> object:
-    return scene.scan, scene.reference_size, scene.thresholds.enabled
+    return scene.scan, scene.reference_size, scene.reference_picture, scene.thresholds.enabled
 
 
 def _next_to_scan(stored: Mask, visited: Mask, playhead: int, whole_clip: bool) -> int | None:

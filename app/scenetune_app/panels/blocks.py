@@ -43,7 +43,7 @@ class ScenePage(Page):
     key, title, glyph = "scene", "Scene", "tune-variant"
     purpose = "The scene's name, and every setting that has no page of its own."
 
-    def __init__(self, bench: Bench, others: Sequence[Page]) -> None:
+    def __init__(self, bench: Bench, others: Sequence[type[Page]]) -> None:
         super().__init__(bench)
         claimed = {"format_version", *(block for page in others for block in page.blocks)}
         self.form = Form(bench.document, [name for name in Scene.model_fields if name not in claimed])

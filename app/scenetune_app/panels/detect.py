@@ -24,7 +24,7 @@ class DetectPage(Page):
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
-        self.form = Form(bench.document, self.blocks)
+        self.form = Form(bench.document, self.blocks, skip=["scan.region"])
         for path, editor in self.form.editors.items():
             if path.endswith("_model") and isinstance(editor, TextEditor):
                 browse = QAction("Choose a model file", editor)

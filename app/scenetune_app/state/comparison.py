@@ -4,6 +4,8 @@ from scenetune.scene import Scene
 from scenetune_app.state.bench import Bench
 from scenetune_app.state.view import Pin
 
+_SCANNED_BY = ("scan", "reference_size", "reference_picture")
+
 
 def pin_current(bench: Bench) -> None:
     bench.view.update(pin=Pin("pinned scene", bench.document.scene))
@@ -12,9 +14,7 @@ def pin_current(bench: Bench) -> None:
 def pin_preset(bench: Bench, name: str) -> None:
     """The preset's blocks run on the current scene's detectors, so that the two differ only in their tuning."""
     scene = bench.document.scene
-    bench.view.update(
-        pin=Pin(name, Scene.preset(name).edit({"scan": scene.scan, "reference_size": scene.reference_size}))
-    )
+    bench.view.update(pin=Pin(name, Scene.preset(name).edit({path: scene.get(path) for path in _SCANNED_BY})))
 
 
 def visit_change(bench: Bench, forwards: bool) -> None:

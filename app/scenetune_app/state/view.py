@@ -33,12 +33,13 @@ class Pin:
 class Choices:
     page: str = "detect"
     layers: frozenset[str] = DEFAULT_LAYERS
-    drawing: Literal["polygon", "ignore"] | None = None
+    drawing: Literal["polygon", "ignore", "people"] | None = None
     zone: int | None = None
     vertex: int | None = None
     probe: Probe | None = None
     pin: Pin | None = None
     side_by_side: bool = False
+    figure: Point | None = None  # the test figure's feet, in fractions of the frame
     bandwidth: str = "grouping"  # the block whose bandwidth is drawn
     track: int | None = None  # an index into the labels' tracks
     region: int | None = None  # an index into the labels' ignore regions

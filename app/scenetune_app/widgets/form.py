@@ -74,6 +74,8 @@ class Form(QWidget):
             holder = self._document.scene.get(self._prefix[:-1]) if self._prefix else self._document.scene
         except IndexError:  # an undo took it away, and its panel is about to point elsewhere
             return
+        if holder is None:  # an optional block that is not set
+            return
         for path, entry in self._rows.items():
             if (value := holder.get(path)) != entry.shown:
                 entry.shown = value

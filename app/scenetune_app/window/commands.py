@@ -67,6 +67,7 @@ def _commands(window: MainWindow) -> dict[str, list[Command | str | None]]:
                 ("N", "P", "Ctrl+N"),
                 "shape-polygon-plus",
             ),
+            Command("calibrate", "Calibrate", bench.calibrating.start_requested.emit, ("Ctrl+K",), "auto-fix"),
         ],
         "&View": [
             Command("fit", "Fit", stage.fit, ("Ctrl+F",), "fit-to-screen-outline"),

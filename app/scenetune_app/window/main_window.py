@@ -20,6 +20,7 @@ from scenetune.scene import preset_names
 from scenetune_app import theme
 from scenetune_app.canvas.layers import LAYERS
 from scenetune_app.canvas.stage import Stage
+from scenetune_app.jobs.calibrator import Calibrator
 from scenetune_app.jobs.coordinator import Coordinator
 from scenetune_app.panels.layers import LayersPanel
 from scenetune_app.panels.timings import TimingsPanel
@@ -51,15 +52,16 @@ class MainWindow(QMainWindow):
         self._shown_probe: object = None
         self.bench = bench = Bench(self)
         self.coordinator = Coordinator(bench)
+        self.calibrator = Calibrator(bench, self.coordinator.set_analysing)
         self.files = Files(self, bench, self.preferences, self.coordinator.use)
         self.stage = Stage(bench)
         self.commands, self.submenus = build_menus(self)
-        self.errors, self.recovery = Banner(), Banner()
+        self.errors, self.recovery, self.stale = Banner(), Banner(), Banner()
         self.welcome = Welcome(self.commands, self.preferences.recent(), self.files.open)
         self._centre = QStackedWidget()
         self._centre.addWidget(self.welcome)
         self._centre.addWidget(self.stage)
-        self.setCentralWidget(column(self.recovery, self.errors, self._centre, spacing=0))
+        self.setCentralWidget(column(self.recovery, self.errors, self.stale, self._centre, spacing=0))
         self.page_dock = PageDock(self)
         self.why, self.layers, self.timings = WhyPanel(bench), LayersPanel(bench), TimingsPanel(bench)
         self.transport = Transport(bench, self.commands, self.coordinator.set_analysing)
@@ -72,6 +74,7 @@ class MainWindow(QMainWindow):
         self.autosave = Autosave(bench, self.files, self.recovery)
         self.setAcceptDrops(True)
         bench.results.failed.connect(self.errors.tell)
+        bench.calibrating.staleness_changed.connect(self._show_staleness)
         bench.view.changed.connect(self._follow_view)
         self.files.opened.connect(self._opened)
         self.files.changed.connect(self._show_title)
@@ -85,7 +88,7 @@ class MainWindow(QMainWindow):
     @property
     def busy(self) -> bool:
         """Whether anything on screen is still to be brought up to date."""
-        return self.files.worker.busy or self.coordinator.busy
+        return self.files.worker.busy or self.coordinator.busy or self.calibrator.busy
 
     def _add_docks(self) -> None:
         self.docks: dict[str, QDockWidget] = {"Page": self.page_dock}
@@ -178,6 +181,14 @@ class MainWindow(QMainWindow):
             self._centre.setCurrentWidget(self.stage)
             self.stage.canvas.setFocus()
 
+    def _show_staleness(self) -> None:
+        state = self.bench.calibrating
+        if state.staleness is None:
+            self.stale.hide()
+            return
+        shift = {} if state.staleness.movement is None else {"Shift the scene": state.follow_camera}
+        self.stale.tell(state.staleness.message, {**shift, "Calibrate": state.start_requested.emit})
+
     def _show_title(self) -> None:
         mark = "\N{BULLET} " if self.files.unsaved() else ""
         name = self.files.paths.name
@@ -244,6 +255,7 @@ class MainWindow(QMainWindow):
         self.preferences.sync()
         self.hide()  # the jobs may take a moment to stop
         self.files.worker.close()
+        self.calibrator.close()
         self.coordinator.close()
         self.autosave.close()
 

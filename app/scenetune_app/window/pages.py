@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QDockWidget, QStackedWidget, QToolBar
 
 from scenetune_app.panels.blocks import GroupingPage, ScenePage, StreaksPage
+from scenetune_app.panels.calibrate import CalibratePage
 from scenetune_app.panels.compare import ComparePage
 from scenetune_app.panels.detect import DetectPage
 from scenetune_app.panels.fusion import FusionPage
@@ -23,6 +25,19 @@ from scenetune_app.window.commands import Command, action_for
 if TYPE_CHECKING:
     from scenetune_app.window.main_window import MainWindow
 
+PAGES: tuple[type[Page], ...] = (
+    DetectPage,
+    CalibratePage,
+    PolygonsPage,
+    ScalingPage,
+    FusionPage,
+    GroupingPage,
+    StreaksPage,
+    ComparePage,
+    LabelsPage,
+    ScenePage,
+)
+
 
 class PageDock(QDockWidget):
     def __init__(self, window: MainWindow) -> None:
@@ -32,17 +47,10 @@ class PageDock(QDockWidget):
             QDockWidget.DockWidgetFeature.DockWidgetMovable | QDockWidget.DockWidgetFeature.DockWidgetClosable
         )
         self._bench = bench = window.bench
-        pages: list[Page] = [
-            DetectPage(bench),
-            PolygonsPage(bench),
-            ScalingPage(bench),
-            FusionPage(bench),
-            GroupingPage(bench),
-            StreaksPage(bench),
-            ComparePage(bench),
-            LabelsPage(bench, window.commands),
-        ]
-        self.pages = {page.key: page for page in (*pages, ScenePage(bench, pages))}
+        self._makers: dict[str, Callable[[], Page]] = {page.key: partial(page, bench) for page in PAGES}
+        self._makers["labels"] = partial(LabelsPage, bench, window.commands)
+        self._makers["scene"] = partial(ScenePage, bench, PAGES)
+        self._made: dict[str, Page] = {}
         self._stack = QStackedWidget()
         self._stack.setMinimumWidth(300)
         self.setWidget(self._stack)
@@ -51,23 +59,29 @@ class PageDock(QDockWidget):
         self.rail.setIconSize(QSize(22, 22))
         self.choosers = {}
         group = QActionGroup(self)
-        for number, page in enumerate(self.pages.values(), 1):
-            keys = (f"Ctrl+{number}",) if number < 10 else ()
+        for number, page in enumerate(PAGES, 1):
+            keys = (f"Ctrl+{number % 10}",) if number <= 10 else ()
             command = Command(page.key, page.title, partial(self._choose, page.key), keys, page.glyph, checkable=True)
             self.choosers[page.key] = action = action_for(window, command)
             action.setToolTip(tip(f"{action.toolTip()}. {page.purpose}"))
             group.addAction(action)
             self.rail.addAction(action)
-            self._stack.addWidget(page)
         bench.view.changed.connect(self._follow_view)
         self._follow_view()
+
+    def page(self, key: str) -> Page:
+        """Making all the pages would hold up the launch, so each is made when it is first opened."""
+        if key not in self._made:
+            self._made[key] = self._makers[key]()
+            self._stack.addWidget(self._made[key])
+        return self._made[key]
 
     def _choose(self, key: str) -> None:
         self.show()
         self._bench.view.open_page(key)
 
     def _follow_view(self) -> None:
-        page = self.pages[self._bench.view.now.page]
+        page = self.page(self._bench.view.now.page)
         self._stack.setCurrentWidget(page)
         self.choosers[page.key].setChecked(True)
         self.setWindowTitle(page.title)

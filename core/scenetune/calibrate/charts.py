@@ -83,7 +83,7 @@ def picture(image: Image, size_wh: Size, marks: Iterable[str]) -> str:
     data = base64.b64encode(cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()).decode()
     width, height = size_wh
     return (
-        f'<svg viewBox="0 0 {width} {height}" fill="none" stroke-width="{width / 300:.2f}" font-size="{width / 45:.1f}">'
+        f'<svg viewBox="0 0 {width} {height}" fill="none" stroke-width="{width / 300:.2f}" font-size="{width // 45}">'
         f'<image width="{width}" height="{height}" preserveAspectRatio="none" href="data:image/jpeg;base64,{data}"/>'
         f"{''.join(marks)}</svg>"
     )

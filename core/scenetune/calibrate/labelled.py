@@ -1,30 +1,37 @@
 """Calibration with labels: fit on the earlier labelled frames, and report on the later ones."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from scenetune.analysis.evaluation import Curve, Evaluation, evaluate
-from scenetune.arrays import Ints
-from scenetune.calibrate import box_shape, perspective
+from scenetune.arrays import Floats, Ints
+from scenetune.calibrate import box_shape, perspective, site_model
 from scenetune.calibrate.proposals import Progress, Proposal, applied
-from scenetune.calibrate.sample import Sample
+from scenetune.calibrate.sample import PAUSE, Sample
 from scenetune.calibrate.search import search
+from scenetune.calibrate.tracks import in_full_view
 from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError
 from scenetune.formats import Labels
+from scenetune.pipeline.scaling import shaped_geometry
 from scenetune.pipeline.windows import Windows
 from scenetune.scene import Scene
 
 TITLE = "Settings from labels"
+RESCAN = "Scanning them with the new model"
 
-LEAST_FRAMES = 4
+LEAST_FRAMES = 4  # three parts to fit on, and one to check
 HELD_OUT = 0.3
 FIT_FRAMES, CHECK_FRAMES = 220, 80  # scanned at most
 WARM_UP = 0.5  # seconds that streaks run before a frame is scored
 STRETCH = 1.5  # seconds that are scored after one warm-up, where labels are dense
-TRIALS = 240
+TRIALS = 200
+PARTS = 3
+CAUTION = 0.01  # the merit that a unit of change must earn with one labelled person; less with more
+FIRM_MOTION = {"motion.most_loss": 1.5, "motion.unchanged_share": 0.03}
 TOLERATED_LOSS = 0.002  # of merit; less is chance
 
 
@@ -113,6 +120,7 @@ def refine(
     frames: range,
     scenes: tuple[Scene, Scene],
     max_false_per_frame: float | None,
+    train: bool,
     seed: int,
     progress: Progress,
 ) -> tuple[list[Proposal], Validation]:
@@ -127,61 +135,91 @@ def refine(
     before = check.judge(check.sample.scan(original, "Scanning them as before", progress), original)
     without_labels = check.judge(check_windows, scene)
 
-    people = fit.labels.boxes[~fit.labels.ignored]
-    if len(people):
-        proposals = _fitted(fit, fit_windows, scene, people, max_false_per_frame, seed, progress)
-    else:
+    if fit.labels.ignored.all():
         proposals = [Proposal(TITLE, "Left alone: the earlier labelled frames have nobody on them.")]
+    else:
+        proposals = _fitted(fit, fit_windows, scene, max_false_per_frame, seed, progress)
+        if train and not footage.source and scene.reference_picture:
+            proposals.append(_trained(fit, fit_windows, applied(scene, proposals), progress))
     tuned = applied(scene, proposals)
-    with_labels = check.judge(check_windows, tuned)
-    if _merit(with_labels, max_false_per_frame) < _merit(without_labels, max_false_per_frame) - TOLERATED_LOSS:
-        text = "Left alone: what suited the earlier labels did worse on the later ones."
-        proposals = [Proposal(TITLE, text), _threshold(scene, fit.judge(fit_windows, scene).curve, max_false_per_frame)]
-        tuned = applied(scene, proposals)
-        with_labels = check.judge(check_windows, tuned)
+    tuned_windows = fit_windows, check_windows
+    if tuned.scan != scene.scan:
+        tuned_windows = fit.sample.scan(tuned, RESCAN, progress), check.sample.scan(tuned, RESCAN, progress)
+    merits = (_merit(each, max_false_per_frame) for each in (without_labels, check.judge(tuned_windows[1], tuned)))
+    if next(merits) - next(merits) > TOLERATED_LOSS:
+        proposals = [Proposal(TITLE, "Left alone: what suited the earlier labels did worse on the later ones.")]
+        tuned, tuned_windows = scene, (fit_windows, check_windows)
+    proposals.append(_threshold(tuned, fit.judge(tuned_windows[0], tuned).curve, max_false_per_frame))
+    tuned = applied(scene, proposals)
+    with_labels = check.judge(tuned_windows[1], tuned)
     checked = range(int(usable[split]), int(usable[-1]) + 1)
     min_scores = (original.output.min_score, scene.output.min_score, tuned.output.min_score)
     return proposals, Validation(checked, len(check.labels.frames), before, without_labels, with_labels, min_scores)
 
 
 def _fitted(
-    fit: _Stretch,
-    windows: Windows,
-    scene: Scene,
-    people: Detections,
-    max_false_per_frame: float | None,
-    seed: int,
-    progress: Progress,
+    fit: _Stretch, windows: Windows, scene: Scene, max_false_per_frame: float | None, seed: int, progress: Progress
 ) -> list[Proposal]:
-    size_wh = windows.layout.size_wh
+    """One streak that happens to outlast an occlusion is worth several points of AP, and says nothing about tomorrow.
 
-    def merit(candidate: Scene) -> float:
-        return _merit(fit.judge(windows, candidate), max_false_per_frame)
+    So the frames are cut into parts with their own streaks, and a change is worth little more than in its worst part.
+    """
+    size_wh, people = windows.layout.size_wh, fit.labels.boxes[~fit.labels.ignored]
+    parts = [range(part[0], part[-1] + 1) for part in np.array_split(fit.labels.frames, PARTS)]
+    restarts = np.searchsorted([part.stop for part in parts], np.arange(len(windows.frames)), "right")
+    windows = replace(windows, times=windows.times + restarts * PAUSE)
+    parts = [part for part in parts if len(people.in_frames(part))]
+
+    def merits(candidate: Scene) -> Floats:
+        boxes = fit.boxes(windows, candidate)
+        return np.array([_merit(evaluate(boxes, fit.labels, part), max_false_per_frame) for part in parts])
+
+    def gain_over(start: Scene) -> Callable[[Scene], float]:
+        before = merits(start)
+
+        def gain(candidate: Scene) -> float:
+            gains = merits(candidate) - before
+            return float(0.75 * gains.min() + 0.25 * gains.mean())
+
+        return gain
 
     found = fit.boxes(windows, scene)
     shape = box_shape.from_labels(scene, found[found.scores >= scene.output.min_score], people, size_wh)
     if scene.perspective and shape.changes:
         moved = perspective.reshaped(scene.perspective, scene.box, shape.changes["box"])
         shape = replace(shape, changes=shape.changes | {"perspective": moved})
-    proposals = [shape]
-    scene = applied(scene, proposals)
-    from_labels = perspective.propose(people, size_wh)[0]
-    if from_labels.changes and merit(applied(scene, [from_labels])) > merit(scene) + TOLERATED_LOSS:
-        proposals.append(replace(from_labels, title="Perspective from labels"))
-        scene = applied(scene, proposals[-1:])
-    caution = 0.05 / np.sqrt(len(people)) if people.ids.min() < 0 else 0.006 / np.sqrt(len(np.unique(people.ids)))
-    changes = search(scene, merit, float(caution), TRIALS, seed, progress)
+    proposals = []
+    for title, proposal in (("Box shape", shape), ("Perspective", perspective.propose(people, size_wh)[0])):
+        if proposal.changes and gain_over(scene)(applied(scene, [proposal])) > TOLERATED_LOSS:
+            proposals.append(replace(proposal, title=f"{title} from labels"))
+            scene = applied(scene, [proposal])
+    # The picture may hold somebody who stood still, which keeps motion evidence soft. Labels can rule that out.
+    if scene.motion.enabled and gain_over(scene)(scene.edit(FIRM_MOTION)) > -2 * TOLERATED_LOSS:
+        text = "No labelled person is part of the reference picture, so what matches it weighs still less."
+        proposals.append(Proposal("Motion evidence from labels", text, dict(FIRM_MOTION)))
+        scene = scene.edit(FIRM_MOTION)
+    individuals = len(np.unique(people.ids)) if people.ids.min() >= 0 else len(people) / len(fit.labels.frames)
+    changes = search(scene, gain_over(scene), CAUTION / individuals**0.5, TRIALS, seed, progress)
     text = f"{len(changes)} settings changed together, on {len(people)} labels in {len(fit.labels.frames)} frames."
-    proposals.append(Proposal(TITLE, text if changes else "Left alone: no change was clearly better.", changes))
-    scene = scene.edit(changes)
-    return [*proposals, _threshold(scene, fit.judge(windows, scene).curve, max_false_per_frame)]
+    return [*proposals, Proposal(TITLE, text if changes else "Left alone: no change was clearly better.", changes)]
+
+
+def _trained(fit: _Stretch, windows: Windows, scene: Scene, progress: Progress) -> Proposal:
+    """Labels add what streaks cannot: people whom the model missed, and fixtures that only look like people."""
+    layout, boxes = windows.layout, fit.labels.boxes
+    left, top, right, bottom = shaped_geometry(scene, layout, "body").object_box
+    stoutness = boxes.widths / boxes.heights.clip(1) * (bottom - top) / (right - left)
+    whole = (abs(np.log(stoutness.clip(1e-3))) < 0.55) & (boxes.heights * layout.upscale > 0.9 * (bottom - top))
+    people = boxes[whole & ~fit.labels.ignored & in_full_view(boxes, layout.size_wh)]
+    proposal = site_model.propose(scene, fit.sample, windows, people, boxes, fit.labels.frames, progress)
+    return replace(proposal, title="Site training from labels")
 
 
 def _merit(evaluation: Evaluation, max_false_per_frame: float | None) -> float:
-    """The aim, steadied by the whole curve."""
+    """The aim, steadied by the whole curve, and a little for tight boxes."""
     curve = evaluation.curve
     aim = curve.f1 if max_false_per_frame is None else curve.recall[curve.false_per_frame <= max_false_per_frame]
-    return (float(aim.max(initial=0)) + evaluation.ap50) / 2
+    return (float(aim.max(initial=0)) + evaluation.ap50) / 2 + 0.05 * evaluation.ap70
 
 
 def _threshold(scene: Scene, curve: Curve, max_false_per_frame: float | None) -> Proposal:
@@ -189,9 +227,9 @@ def _threshold(scene: Scene, curve: Curve, max_false_per_frame: float | None) ->
     if not curve.recall.max(initial=0):
         return Proposal(title, "Left alone: no labelled person was found.")
     if max_false_per_frame is None:
-        # The middle of the plateau holds up better on other frames than its highest point.
-        plateau = curve.scores[curve.f1 >= curve.f1.max() - 0.01]
-        score, aim = float(plateau.max() + plateau.min()) / 2, "the best F1"
+        # The highest point is partly chance, so the threshold moves only as far as the plateau round it.
+        plateau = curve.scores[curve.f1 >= curve.f1.max() - 0.02]
+        score, aim = float(np.clip(scene.output.min_score, plateau.min(), plateau.max())), "the best F1"
     else:
         too_many = curve.scores[curve.false_per_frame > max_false_per_frame]
         score = float(too_many.max() + 1e-3 if len(too_many) else curve.scores.min())

@@ -143,7 +143,7 @@ def _fit(evidence: Evidence, aspect: float, start: Plane | None) -> tuple[Perspe
     agrees = abs(misfits) < AGREEING
     # Jitter in the boxes spreads the feet too, and would pass for evidence of the slope.
     jitter = weights @ (FOOT_NOISE * height) ** 2 if start else 0.0
-    kept = np.sqrt([max(0.0, 1 - jitter / max(information[0, 0], 1e-12)), 1])
+    kept = np.sqrt([max(0.0, float(1 - jitter / max(information[0, 0], 1e-12))), 1])
     information *= np.outer(kept, kept) / CAUTION**2
     slope_doubt, tilt_doubt = np.sqrt(np.diag(np.linalg.inv(information + prior)))
     scatter = np.sqrt(np.average(misfits**2, weights=evidence.weight * belief))

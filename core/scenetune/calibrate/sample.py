@@ -11,6 +11,7 @@ from scenetune.arrays import Floats, Image, Ints
 from scenetune.calibrate.proposals import Progress
 from scenetune.pipeline import Scanner, run_blocks
 from scenetune.pipeline.outside import BoxSource, OutsideScanner
+from scenetune.pipeline.sources import scanner_for
 from scenetune.pipeline.trace import Trace
 from scenetune.pipeline.windows import Windows
 from scenetune.scene import Scene
@@ -69,8 +70,7 @@ class Sample:
         return outcomes
 
     def scanner(self, scene: Scene) -> Scanner | OutsideScanner:
-        size_wh = self.video.size_wh
-        return Scanner(scene, size_wh) if self.source is None else OutsideScanner(scene, size_wh, self.source)
+        return scanner_for(scene, self.video.size_wh, self.source)
 
     def scan(self, scene: Scene, stage: str, progress: Progress) -> Windows:
         scanner, times, source_frames = self.scanner(scene), self.times, self.source_frames.tolist()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenetune.arrays import Floats, Image, Mask
+from scenetune.arrays import Floats, Image, Ints, Mask, Size
 from scenetune.calibrate.proposals import Progress, Proposal
 from scenetune.calibrate.sample import Sample
 from scenetune.detect.model import Model
@@ -21,9 +21,9 @@ from scenetune.train.svm import fit_svm
 
 TITLE = "Site training"
 
-LEAST_PEOPLE, LEAST_POSITIVES = 3, 60
+LEAST_PEOPLE, LEAST_POSITIVES = 3, 40
 MOST_POSITIVES, MOST_NEGATIVES, RANDOM_NEGATIVES = 1200, 2500, 1500
-CLEAR = 0.25  # a negative overlaps anything that may be a person by less than this
+CLEAR = 0.3  # a negative overlaps anything that may be a person by less than this
 HELD_OUT = 0.3
 COST = 0.01
 BLEND = 0.3  # the site's share; the rest keeps what the model knows about people who were not in the clip
@@ -50,13 +50,23 @@ def original_model(scene: Scene) -> str:
 
 
 def propose(
-    scene: Scene, sample: Sample, windows: Windows, people: Detections, doubtful: Detections, progress: Progress
+    scene: Scene,
+    sample: Sample,
+    windows: Windows,
+    people: Detections,
+    doubtful: Detections,
+    labelled_frames: Ints | None,
+    progress: Progress,
 ) -> Proposal:
-    """`people` are the positives. Nothing near them or near a `doubtful` box is taken as a negative."""
-    if len(np.unique(people.ids)) < LEAST_PEOPLE or len(people) < LEAST_POSITIVES:
+    """`people` are the positives. Nothing near them or near a `doubtful` box is taken as a negative.
+
+    With `labelled_frames` only those are used, and one person is enough, since the negatives are then certain.
+    """
+    if len(people) < LEAST_POSITIVES or (labelled_frames is None and len(np.unique(people.ids)) < LEAST_PEOPLE):
         return Proposal(TITLE, "Left alone: a model trained on so few people would miss others.")
     model = load_detectors(scene)[0].model
-    examples = _collect(scene, model, sample, windows, people, doubtful, progress)
+    frames = np.arange(len(sample)) if labelled_frames is None else labelled_frames
+    examples = _collect(scene, model, sample, windows, people, doubtful, frames, progress)
     later = examples.frames > np.quantile(examples.frames[examples.positive], 1 - HELD_OUT)
     if min((part & kind).sum() for part in (later, ~later) for kind in (examples.positive, ~examples.positive)) < 10:
         return Proposal(TITLE, "Left alone: there are too few examples to check a new model on.")
@@ -70,9 +80,9 @@ def propose(
     if after <= before:
         return Proposal(TITLE, f"Left alone: the refitted model was no better. {figures}")
     solution = _refit(original, examples, np.ones_like(later))
-    note = f"{model.description.name}, refitted on {examples.positive.sum()} views of one camera's people."
+    note = f"Refitted on {examples.positive.sum()} views of one camera's people."
     description = model.description.model_copy(
-        update={"bias": float(solution[-1]), "name": scene.scan.body_model + TRAINED_FROM, "note": note}
+        update={"bias": float(solution[-1]), "name": original_model(scene) + TRAINED_FROM, "note": note}
     )
     refitted = Model(description, solution[:-1].reshape(model.weights.shape).astype(np.float32))
     path = unsaved_models_folder() / f"{refitted.fingerprint[:8]}.npz"
@@ -104,6 +114,7 @@ def _collect(
     windows: Windows,
     people: Detections,
     doubtful: Detections,
+    frames: Ints,
     progress: Progress,
 ) -> Examples:
     random, geometry = np.random.default_rng(0), shaped_geometry(scene, windows.layout, "body")
@@ -121,10 +132,10 @@ def _collect(
     # Everybody counts about equally, however long they stayed.
     _, streak, sightings = np.unique(people.ids, return_inverse=True, return_counts=True)
     positives = windows_round(pick(people, MOST_POSITIVES // 2, sightings[streak] ** -0.5))
-    raw = pick(windows.body, 30 * MOST_NEGATIVES)
+    raw = pick(windows.body[np.isin(windows.body.frames, frames)], 30 * MOST_NEGATIVES)
     hard = _clear_of(raw.replace(xyxy=geometry.objects(raw.xyxy)), people, doubtful)
     hard = pick(hard, MOST_NEGATIVES, hard.scores - windows.layout.floor + 0.05)
-    anywhere = _clear_of(_random_boxes(scene, sample, people, random), people, doubtful)
+    anywhere = _clear_of(_random_boxes(scene, windows.layout.size_wh, frames, people, random), people, doubtful)
     negatives = [windows_round(hard), windows_round(anywhere)]
 
     def examples_on(frame: int, image: Image) -> list[tuple[Floats, int, bool]]:
@@ -140,13 +151,15 @@ def _collect(
         return found
 
     by_frame = sample.each(examples_on, TITLE, lambda stage, done: progress(stage, 0.9 * done))
-    features, frames, positive = zip(*(example for found in by_frame for example in found), strict=True)
-    return Examples(np.array(features), np.array(frames, float), np.array(positive))
+    features, frame_of, positive = zip(*(example for found in by_frame for example in found), strict=True)
+    return Examples(np.array(features), np.array(frame_of, float), np.array(positive))
 
 
-def _random_boxes(scene: Scene, sample: Sample, people: Detections, random: np.random.Generator) -> Detections:
+def _random_boxes(
+    scene: Scene, size_wh: Size, frames: Ints, people: Detections, random: np.random.Generator
+) -> Detections:
     """Of the sizes that the scan will try at each place."""
-    size = np.array(sample.video.size_wh)
+    size = np.array(size_wh)
     feet = random.random((RANDOM_NEGATIVES, 2))
     heights = random.choice(people.heights, len(feet))
     if scene.perspective:
@@ -154,7 +167,7 @@ def _random_boxes(scene: Scene, sample: Sample, people: Detections, random: np.r
         heights = np.where(expected > people.heights.min() / 2, expected, heights)
     heights = heights * random.uniform(0.7, 1.3, len(feet))
     centres = feet * size - np.outer(heights, (0, 0.5))
-    frames = np.sort(random.integers(len(sample), size=len(feet)))
+    frames = np.sort(random.choice(frames, len(feet)))
     return Detections.from_centres(centres, heights * np.median(people.widths / people.heights), heights, frames=frames)
 
 

@@ -135,7 +135,7 @@ def _train(site: Site, windows: Windows, survey: Scene) -> Proposal:
     tracks = site.tracks(windows, survey)
     people = tracks.steady[tracks.people & in_full_view(tracks.steady, size_wh)]
     doubtful = tracks.steady[tracks.lasting & (tracks.strength > 0.15 * tracks.usual_strength)]
-    return site_model.propose(survey, site.sample, windows, people, doubtful, site.progress)
+    return site_model.propose(survey, site.sample, windows, people, doubtful, None, site.progress)
 
 
 def _tune(site: Site, first: Windows, second: Windows, survey: Scene) -> None:

@@ -67,7 +67,8 @@ def calibrate(
 ) -> Calibration:
     """Propose a scene for this footage, starting from `scene` and keeping its polygons.
 
-    `source` is another detector's boxes. With labels the aim is the best F1 or, if given, the best recall within `max_false_per_frame`.
+    `source` is another detector's boxes. With labels the aim is the best F1 or, if given, the best recall
+    within `max_false_per_frame`.
     """
     started, report = perf_counter(), progress or (lambda stage, done: None)
     frames = range(len(video)) if frames is None else range(max(frames.start, 0), min(frames.stop, len(video)))
@@ -86,7 +87,7 @@ def calibrate(
     unlabelled, validation = site.scene, None
     if labels is not None:
         proposals, validation = refine(
-            site.sample, labels, frames, (original, unlabelled), max_false_per_frame, seed, report
+            site.sample, labels, frames, (original, unlabelled), max_false_per_frame, site_training, seed, report
         )
         site.add(*proposals)
 

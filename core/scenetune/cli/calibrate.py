@@ -5,7 +5,22 @@ from typing import Annotated
 
 import typer
 
-from scenetune.cli.options import SOURCE_HELP, FramesOption, ModelOption, chosen_scene, frame_range
+from scenetune.cli.options import (
+    SOURCE_HELP,
+    ClassOption,
+    DetectionsOption,
+    DetectionsSizeOption,
+    FirstFrameOption,
+    FramesOption,
+    LabelOption,
+    ModelOption,
+    PartClassOption,
+    PartDetectionsOption,
+    chosen_scene,
+    detection_files,
+    frame_range,
+    with_classes,
+)
 from scenetune.errors import ScenetuneError
 
 
@@ -19,6 +34,13 @@ def calibrate(
         Path | None, typer.Option("--scene", metavar="S", help="A scene to start from. Its polygons are kept.")
     ] = None,
     model: ModelOption = None,
+    detections: DetectionsOption = None,
+    part_detections: PartDetectionsOption = None,
+    body_class: ClassOption = None,
+    part_class: PartClassOption = None,
+    first_frame: FirstFrameOption = None,
+    detections_size: DetectionsSizeOption = None,
+    label: LabelOption = None,
     frames: FramesOption = None,
     max_false: Annotated[
         float | None,
@@ -32,26 +54,32 @@ def calibrate(
 ) -> None:
     """Make a scene for a camera from its footage."""
     from scenetune import calibrate as calibration
+    from scenetune.analysis.box_sources import open_boxes, warnings_of
     from scenetune.calibrate.report import validation_table
     from scenetune.cli.progress import stages
     from scenetune.files import check_writable
     from scenetune.formats import read_labels
+    from scenetune.formats.numbering import Clip
     from scenetune.video import open_video
 
-    start = chosen_scene(scene, None, model)
-    truth = None if labels is None else read_labels(labels)
+    files = detection_files(detections, part_detections, first_frame, detections_size)
+    start = with_classes(chosen_scene(scene, None, model), body_class, part_class, files is not None)
     with open_video(source) as video:
+        truth = None if labels is None else read_labels(labels, label, Clip.of(video))
         inputs = [*video.files, *filter(None, [labels, scene, start.scan.body_model, start.scan.part_model])]
+        inputs += files.paths if files else []
         for path, ending in ((output, ".json"), (report, ".html")):
             if path is not None:
                 if path.suffix.lower() != ending:
                     raise ScenetuneError(f"The name {path} should end in {ending}. Choose another.")
                 check_writable(path, inputs)
+        boxes = open_boxes(start, video, files)
         with stages() as progress:
             result = calibration.calibrate(
                 video,
                 start,
                 frames=frame_range(frames, len(video), video.path),
+                source=boxes,
                 labels=truth,
                 max_false_per_frame=max_false,
                 site_training=not no_site_training,
@@ -62,7 +90,7 @@ def calibrate(
         calibration.write_report(result, start.name or video.path.name, report)
     result.scene.save(output)
 
-    lines = [f"Warning: {warning}" for warning in video.warnings]
+    lines = [f"Warning: {warning}" for warning in video.warnings + warnings_of(boxes)]
     lines += [f"{proposal.title}: {proposal.text}" for proposal in result.proposals]
     if result.validation:
         checked = result.validation
