@@ -1,6 +1,7 @@
 """The one container for boxes."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -56,7 +57,7 @@ class Detections:
     def _freeze(self, **columns: Array) -> None:
         for name, column in columns.items():
             view = np.ascontiguousarray(column).view()
-            view.flags.writeable = False
+            view.setflags(write=False)
             object.__setattr__(self, name, view)
 
     @classmethod
@@ -76,7 +77,13 @@ class Detections:
         return {name: getattr(self, name) for name in _COLUMNS}
 
     def replace(self, **columns: Any) -> Self:
-        return type(self)(**(self.columns() | columns))
+        if "xyxy" in columns or "descriptors" in columns:
+            return type(self)(**(self.columns() | columns))
+        changed = copy(self)  # the blocks do this often, and the other columns need no second check
+        changed._freeze(
+            **{name: _column(name, new, getattr(self, name).dtype, len(self)) for name, new in columns.items()}
+        )
+        return changed
 
     def __len__(self) -> int:
         return len(self.xyxy)

@@ -84,12 +84,13 @@ def test_labels_lead_each_sample_to_its_mode():
 
 
 def test_groups_in_one_call_equal_one_call_each(device):
-    parts = [clusters(count, 3, seed=count) for count in (300, 1, 2500, 40)]
+    parts = [clusters(count, 3, seed=count) for count in (9000, 1, 8000, 40)]
     parts[3][1][:] = 0
     groups = np.repeat([2, 5, 6, 9], [len(points) for points, _ in parts])
     together = mean_shift(*map(np.concatenate, zip(*parts, strict=True)), 1.0, device, groups=groups)
     for number, part in zip([2, 5, 6, 9], parts, strict=True):
         assert np.array_equal(together.points[together.groups == number], mean_shift(*part, 1.0, device).points)
+    assert np.array_equal(np.append(together.groups, 9)[together.labels], groups)
 
 
 def test_modes_depend_on_neither_order_nor_threads():

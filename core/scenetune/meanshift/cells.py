@@ -45,7 +45,7 @@ def merge_into_cells(samples: Samples, sides: Floats) -> Cells:
         np.zeros((groups, 1 + dimensions)),
         np.empty(count, np.int64),
     )
-    largest = int(np.diff(samples.starts).max())
+    largest = int((samples.starts[1:] - samples.starts[:-1]).max())
     sums, keys = np.empty((largest, 1 + 3 * dimensions)), np.empty(largest, np.uint64)
     _merge(*samples, sides, sums, keys, np.empty(4 * largest, np.int32), np.empty((CLASSES, 1 + dimensions)), *cells)
     table = cells.table[: cells.starts[-1]]

@@ -43,20 +43,39 @@ def climb(forest: Forest, seeds: Floats, groups: Ints, max_steps: int, tolerance
     return ends
 
 
-def link_uphill(forest: Forest, points: Floats, groups: Ints, radius: float) -> Ints:
-    """For each of the forest's rows, the highest row reached through ever denser rows within `radius` bandwidths.
+def link_uphill(forest: Forest, points: Floats, groups: Ints, radius: float) -> tuple[Ints, Ints]:
+    """Follow each of the forest's rows through ever denser rows within `radius` bandwidths.
 
-    `points` has, for each row, its density and the place to search from.
+    `points` has, for each row, its density and the place to search from. Returns the rows at which the paths end, and
+    for each row the place of its end among them.
     """
     parents = np.arange(len(points))
     densities = np.where(forest.row_of >= 0, points[:, 0][forest.row_of], np.float32(-1))
     _in_tasks(len(points), lambda rows: _link(*forest, densities, points[rows], groups[rows], radius, parents[rows]))
-    while not np.array_equal(higher := parents[parents], parents):
-        parents = higher
-    return parents
+    ends, end_of = np.empty((2, len(points)), np.int64)
+    return ends[: _follow_paths(parents, ends, end_of)], end_of
+
+
+@kernel
+def _follow_paths(parents: Array, ends: Array, end_of: Array) -> int:
+    count = 0
+    for row in range(len(parents)):
+        if parents[row] == row:
+            ends[count], end_of[row] = row, count
+            count += 1
+    for row in range(len(parents)):
+        end = row
+        while parents[end] != end:
+            parents[end] = parents[parents[end]]  # halves the path for those that follow
+            end = parents[end]
+        end_of[row] = end_of[end]
+    return count
 
 
 def _in_tasks(count: int, work: Callable[[slice], None]) -> None:
+    if count <= POINTS_A_TASK:
+        work(slice(None))
+        return
     size = max(POINTS_A_TASK, count // 64)
     map_threaded(work, [slice(start, start + size) for start in range(0, count, size)])
 

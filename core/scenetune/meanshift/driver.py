@@ -8,6 +8,7 @@
 """
 
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,8 +17,9 @@ from scenetune.arrays import Floats, Ints
 from scenetune.errors import ScenetuneError
 from scenetune.meanshift import cpu
 from scenetune.meanshift.cells import Samples, merge_into_cells, samples_by_cell
-from scenetune.meanshift.devices import climber
+from scenetune.meanshift.devices import Climb, climber
 from scenetune.meanshift.forest import grow_forest
+from scenetune.threads import map_threaded, thread_count
 
 FOLLOW_RADIUS = 0.8  # bandwidths
 SAME_MODE_RADIUS = 0.4
@@ -25,6 +27,7 @@ SAME_MODE_RADIUS = 0.4
 # A cell's side in bandwidths, by the number of samples. Few are cheap to keep apart; many make up for coarse cells.
 SAMPLE_COUNTS, CELL_SIDES = (200, 2_000, 10_000), (0.25, 1.0, 2.0)
 ROUGH_CELL_SIDE = 1.5
+SAMPLES_A_THREAD = 8000
 MAX_DIMENSIONS = 32
 
 
@@ -61,26 +64,48 @@ def mean_shift(
     points, weights, sigmas = _checked(points, weights, bandwidth)
     numbers, starts = _group_starts(groups, len(points))
     climb = climber(device, len(points))
-    if not weights.any():
-        return Modes(np.empty((0, points.shape[1])), np.empty(0), np.empty(0, np.int64), np.full(len(points), -1))
 
-    samples = Samples(points, weights, sigmas, starts)
-    sides = np.interp(np.diff(starts), SAMPLE_COUNTS, CELL_SIDES)
-    cells = merge_into_cells(samples, np.full_like(sides, ROUGH_CELL_SIDE) if rough else sides)
-    cell_groups = np.repeat(np.arange(len(numbers)), np.diff(cells.starts))
+    def solve(cut: range) -> Modes:
+        rows = slice(starts[cut.start], starts[cut.stop])
+        own_starts = starts[cut.start : cut.stop + 1] - rows.start
+        samples = Samples(points[rows], weights[rows], sigmas if len(sigmas) == 1 else sigmas[rows], own_starts)
+        return _solve(samples, numbers[cut.start : cut.stop], climb, tolerance, max_iterations, rough)
+
+    # On the CPU, threads take whole groups. A device takes them all in one launch.
+    shares = min(len(numbers), thread_count(), len(points) // SAMPLES_A_THREAD) if climb is cpu.climb else 1
+    if shares <= 1:
+        return solve(range(len(numbers)))
+    cuts = np.unique(np.searchsorted(starts, np.linspace(0, len(points), shares + 1))).tolist()
+    parts = map_threaded(solve, [range(*cut) for cut in pairwise(cuts)])
+    firsts = accumulate(map(len, parts), initial=0)
+    return Modes(
+        np.concatenate([part.points for part in parts]),
+        np.concatenate([part.density for part in parts]),
+        np.concatenate([part.groups for part in parts]),
+        np.concatenate([part.labels + first * (part.labels >= 0) for part, first in zip(parts, firsts, strict=False)]),
+    )
+
+
+def _solve(samples: Samples, numbers: Ints, climb: Climb, tolerance: float, max_iterations: int, rough: bool) -> Modes:
+    (count, dimensions), starts = samples.points.shape, samples.starts
+    if not samples.weights.any():
+        return Modes(np.empty((0, dimensions)), np.empty(0), np.empty(0, np.int64), np.full(count, -1))
+    sides = np.full(len(numbers), ROUGH_CELL_SIDE) if rough else np.interp(np.diff(starts), SAMPLE_COUNTS, CELL_SIDES)
+    cells = merge_into_cells(samples, sides)
+    cell_groups = np.arange(len(numbers)).repeat(cells.starts[1:] - cells.starts[:-1])
     forests = [grow_forest(cells.table, cells.starts)]
     if not rough:
         cell_order = forests[0].row_of[forests[0].row_of >= 0]
         forests.append(grow_forest(*samples_by_cell(samples, cells, cell_order), in_order=True))
 
     stepped = climb(forests[0], cells.table, cell_groups, 1, tolerance)
-    seeds, mode_of = _roots(cpu.link_uphill(forests[0], stepped, cell_groups, FOLLOW_RADIUS))
+    seeds, mode_of = cpu.link_uphill(forests[0], stepped, cell_groups, FOLLOW_RADIUS)
     modes, mode_groups = stepped[seeds], cell_groups[seeds]
     for forest in forests:
         last = forest is forests[-1]
         ends = climb(forest, modes, mode_groups, max_iterations, tolerance if last else max(tolerance, 0.02))
-        among_ends = grow_forest(ends, np.searchsorted(mode_groups, np.arange(len(starts))))
-        peaks, peak_of = _roots(cpu.link_uphill(among_ends, ends, mode_groups, SAME_MODE_RADIUS))
+        among_ends = grow_forest(ends, mode_groups.searchsorted(np.arange(len(starts))))
+        peaks, peak_of = cpu.link_uphill(among_ends, ends, mode_groups, SAME_MODE_RADIUS)
         modes, mode_groups, mode_of = ends[peaks], mode_groups[peaks], peak_of[mode_of]
 
     order = np.lexsort((-modes[:, 0], mode_groups))
@@ -88,25 +113,25 @@ def mean_shift(
     rank[order] = np.arange(len(order))
     modes, mode_groups = modes[order], mode_groups[order]
     return Modes(
-        modes[:, 1 : 1 + points.shape[1]] * cells.units[mode_groups, 1:] + cells.origins[mode_groups],
+        modes[:, 1 : 1 + dimensions] * cells.units[mode_groups, 1:] + cells.origins[mode_groups],
         modes[:, 0] * cells.units[mode_groups, 0],
         numbers[mode_groups],
         np.append(rank[mode_of], -1)[cells.cell_of],
     )
 
 
-def _roots(root_of: Ints) -> tuple[Ints, Ints]:
-    """The rows that are their own root, and for each row its root's place among them."""
-    is_root = root_of == np.arange(len(root_of))
-    return np.flatnonzero(is_root), (np.cumsum(is_root) - 1)[root_of]
+def _plain(values: ArrayLike) -> Floats:
+    """Contiguous, writable float64, so that one compiled kernel serves every input."""
+    array = np.asarray(values, np.float64)
+    return array if array.flags.carray else array.copy()
 
 
 def _checked(points: ArrayLike, weights: ArrayLike | None, bandwidth: ArrayLike) -> tuple[Floats, Floats, Floats]:
-    points = np.require(points, np.float64, ("C", "W"))
+    points = _plain(points)
     if points.ndim != 2 or not 1 <= points.shape[1] <= MAX_DIMENSIONS:
         raise ScenetuneError(f"points must have shape (n, d) with d from 1 to {MAX_DIMENSIONS}, not {points.shape}.")
     count, dimensions = points.shape
-    weights = np.ones(count) if weights is None else np.require(weights, np.float64, ("C", "W"))
+    weights = np.ones(count) if weights is None else _plain(weights)
     if weights.shape != (count,):
         raise ScenetuneError(f"weights must have shape ({count},), not {weights.shape}.")
     sigmas = np.asarray(bandwidth, np.float64)
@@ -114,7 +139,7 @@ def _checked(points: ArrayLike, weights: ArrayLike | None, bandwidth: ArrayLike)
         raise ScenetuneError(
             f"bandwidth must be a number or have shape ({dimensions},) or {points.shape}, not {sigmas.shape}."
         )
-    sigmas = np.require(sigmas, requirements=("C", "W")) if sigmas.ndim == 2 else np.full((1, dimensions), sigmas)
+    sigmas = _plain(sigmas) if sigmas.ndim == 2 else np.full((1, dimensions), sigmas)
     if not np.isfinite(points).all():
         raise ScenetuneError("points must be finite.")
     if not (weights.min(initial=0) >= 0 and weights.max(initial=0) < np.inf):

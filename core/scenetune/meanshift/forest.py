@@ -28,7 +28,7 @@ def grow_forest(table: Floats, starts: Ints, in_order: bool = False) -> Forest:
 
     `in_order` says that neighbouring rows are near each other already.
     """
-    leaf_starts, box_starts = np.zeros_like(starts), np.zeros_like(starts)
+    leaf_starts, box_starts = np.zeros((2, len(starts)), np.int64)
     _count_nodes(starts, leaf_starts, box_starts)
     forest = Forest(
         np.empty((leaf_starts[-1], table.shape[1], LEAF), np.float32),

@@ -43,6 +43,8 @@ class Grouper:
         Its shape and descriptor are its members' weighted means, and its id is its strongest member's.
         """
         rows = partners.own_rows if partners else np.arange(len(boxes))
+        if not len(rows):
+            return Groups(boxes[:0], rows)
         others, other_rows = (partners.boxes, partners.partner_rows) if partners else (boxes, rows)
         widths = np.array(
             [bandwidth.x, bandwidth.y, math.log(bandwidth.scale), *(partners.bandwidth_xy if partners else ())]

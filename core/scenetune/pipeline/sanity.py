@@ -17,7 +17,7 @@ EDGE = 0.004  # of the frame
 def size_shares(scene: Scene, size_wh: Size, boxes: Detections) -> Floats:
     """The share of its strength that each box keeps for its size."""
     check = scene.size_check
-    if not (check.enabled and scene.perspective):
+    if not (check.enabled and scene.perspective and len(boxes)):
         return np.ones(len(boxes), np.float32)
     excess = (abs(size_misfits(scene.perspective, size_wh, boxes.xyxy)) - check.tolerance).clip(0)
     return np.asarray(check.least_share + (1 - check.least_share) * np.exp(-excess * excess / 2))
@@ -42,23 +42,25 @@ def rejections(scene: Scene, size_wh: Size, boxes: Detections, check: Check) -> 
 
 def lie_in(zone: Zone, size_wh: Size, boxes: Detections) -> Mask:
     """The edge counts as inside. What is beyond the frame also counts as on the frame's edge."""
-    left, top, right, bottom = (boxes.xyxy / np.tile(size_wh, 2)).T
-    polygon = shapely.polygons(np.array(zone.points))  # not cached: threads cannot share a prepared geometry
+    left, top, right, bottom = (boxes.xyxy / np.array(size_wh * 2)).T
+    corners = np.array(zone.points)
     if zone.anchor == "covered":
-        return _covered_shares(polygon, np.stack([left, top, right, bottom])) >= zone.covered - 1e-9
-    shapely.prepare(polygon)
+        return _covered_shares(shapely.polygons(corners), np.stack([left, top, right, bottom])) >= zone.covered - 1e-9
     x, y = (left + right) / 2, {"foot": bottom, "centre": (top + bottom) / 2, "head": top}[zone.anchor]
-    inside: Mask = _hold(polygon, x, y)
-    beyond = np.flatnonzero((x < 0) | (x > 1) | (y < 0) | (y > 1))
-    # A polygon drawn by hand up to the edge rarely lies exactly on it.
-    inside[beyond] |= _hold(polygon, x[beyond].clip(EDGE, 1 - EDGE), y[beyond].clip(EDGE, 1 - EDGE))
+    inside: Mask = _hold(corners, x, y)
+    if (beyond := (x < 0) | (x > 1) | (y < 0) | (y > 1)).any():
+        # A polygon drawn by hand up to the edge rarely lies exactly on it.
+        inside[beyond] |= _hold(corners, x[beyond].clip(EDGE, 1 - EDGE), y[beyond].clip(EDGE, 1 - EDGE))
     return inside
 
 
-def _hold(polygon: Any, x: Floats, y: Floats) -> Mask:
-    left, top, right, bottom = polygon.bounds
+def _hold(corners: Floats, x: Floats, y: Floats) -> Mask:
+    (left, top), (right, bottom) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
     inside: Mask = (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
-    inside[inside] = shapely.intersects_xy(polygon, x[inside], y[inside])
+    if inside.any():
+        polygon = shapely.polygons(corners)  # not cached: threads cannot share a prepared geometry
+        shapely.prepare(polygon)
+        inside[inside] = shapely.intersects_xy(polygon, x[inside], y[inside])
     return inside
 
 
