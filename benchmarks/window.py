@@ -208,18 +208,26 @@ def time_edits(clip):
     print(f"  {count} frames, picture of {canvas.width()}x{canvas.height()} on {QApplication.platformName()}")
     print(f"  while analysing: {operator.longest_stall()}")
     for name, (page, changes) in EDITS.items():
+        operator.pause(0.02)
         operator.bench.view.open_page(page)
-        latencies, rates = [], []
+        operator.pause(0.3)
+        print(f"  first opening of the {page} page: {operator.longest_stall()}")
+        latencies, in_blocks, rates = [], [], []
         for drag in range(DRAGS):
             operator.seek(count * (drag + 1) // (DRAGS + 1))
             operator.settle()
             gesture = object()
             for move in range(MOVES_A_DRAG):
                 latencies.append(operator.edit(changes((move + drag / DRAGS) / MOVES_A_DRAG), gesture))
+                timings = operator.bench.results.preview.trace.timings
+                in_blocks.append(1000 * (sum(timings.values()) - timings["preprocess"] - timings["detect"]))
                 operator.pause(max(0.0, 1 / 60 - latencies[-1] / 1000))
             rates.append(operator.whole_clip_rate())
             operator.bench.document.history.undo()
-        print(f"  {name}: {spread(latencies)}; whole clip {np.median(rates):,.0f} frames/s; {operator.longest_stall()}")
+        print(
+            f"  {name}: {spread(latencies)} (blocks: median {np.median(in_blocks):.1f} ms); "
+            f"whole clip {np.median(rates):,.0f} frames/s; {operator.longest_stall()}"
+        )
     operator.close()
 
 
