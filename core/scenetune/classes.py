@@ -1,5 +1,6 @@
 """Boxes of several classes, and choosing one of them."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -31,15 +32,18 @@ class Kind(NamedTuple):
         )
 
     def answers_to(self, wanted: str) -> bool:
-        asked = Kind.of(wanted)
-        if asked.name is None:
-            return self.number is not None and self.number == asked.number
-        return self.name is not None and self.name.casefold() == asked.name.casefold()
+        if self.name is not None and _plain(self.name) == _plain(wanted):
+            return True
+        return self.number is not None and self.number == Kind.of(wanted).number
 
     def __str__(self) -> str:
         if self.name is None:
             return "none" if self.number is None else str(self.number)
         return self.name if self.number is None else f"{self.name} ({self.number})"
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().strip(" .")
 
 
 def choose(kinds: Sequence[Kind], wanted: str | None, owner: object, option: str = "--class") -> list[int]:

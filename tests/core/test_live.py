@@ -179,6 +179,15 @@ def test_an_address_is_shown_without_secrets(address, name):
     assert shown(address) == name
 
 
+@pytest.mark.parametrize(
+    "line", ["URL", "open a.mp4 URL", "eval URL gt.txt", "run a.mp4 -o a.txt --scene=URL", "calibrate URL -o a.json"]
+)
+def test_a_misplaced_address_is_not_repeated(command, line):
+    ending = command(*line.replace("URL", f"rtsp://admin:{PASSWORD}@cam.invalid/main").split())
+    assert "rtsp://cam.invalid" in ending.err
+    assert PASSWORD not in ending.err
+
+
 def test_files_are_not_addresses():
     assert not any(map(is_live, ["C:\\clips\\me@door.mp4", "clips/12:00.mp4", "me@door.mp4"]))
 

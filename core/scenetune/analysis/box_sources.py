@@ -11,7 +11,7 @@ from scenetune.classes import Classed
 from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError
 from scenetune.formats.numbering import Clip
-from scenetune.formats.results import read_detections
+from scenetune.formats.results import detection_file, read_detections
 from scenetune.pipeline.outside import BoxSource
 from scenetune.pipeline.sources import model_source
 from scenetune.scene import Scene
@@ -33,7 +33,7 @@ class DetectionFiles:
 
     @property
     def paths(self) -> list[Path]:
-        return [self.body] if self.part is None else [self.body, self.part]
+        return [detection_file(path) for path in (self.body, self.part) if path is not None]
 
 
 def open_boxes(scene: Scene, video: Video, files: DetectionFiles | None = None) -> BoxSource | None:

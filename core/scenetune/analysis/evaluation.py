@@ -103,12 +103,12 @@ def evaluate(detections: Detections, labels: Labels, frames: range | None = None
     ranked = np.flatnonzero(judged)
     ranked = ranked[np.argsort(-detections.scores[ranked], kind="stable")]
     ranks, label_rows, overlaps = _close_pairs(detections.xyxy[ranked], detections.frames[ranked], labels.boxes)
-    on_ignored = labels.ignored[label_rows]
+    on_ignored, excused = labels.ignored[label_rows], labels.in_regions(detections)[ranked]
 
     def judge(min_overlap: float) -> tuple[Ints, Array, Curve]:
         close = overlaps >= min_overlap
         found = _match(ranks[close & ~on_ignored], label_rows[close & ~on_ignored], len(ranked), len(labels.boxes))
-        outcomes = np.full(len(ranked), Outcome.FALSE, np.int8)
+        outcomes = np.where(excused, Outcome.IGNORED, Outcome.FALSE).astype(np.int8)
         outcomes[ranks[close & on_ignored]] = Outcome.IGNORED
         outcomes[found != NO_LABEL] = Outcome.TRUE
         return found, outcomes, _curve(detections.scores[ranked], outcomes, people, len(judged_frames))

@@ -45,7 +45,7 @@ def run_many(jobs: Sequence[Job], unusable: Sequence[Report], scheduler: str | N
             say("\n".join(f"{report.name}: {line}" for line in lines))
     count = len(jobs) + len(unusable)
     if failed:
-        say(f"{len(failed)} of {count} sources failed: {', '.join(sorted(failed))}. The same command runs only those.")
+        say(f"{len(failed)} of {count} sources failed: {', '.join(sorted(failed))}.")
         raise typer.Exit(1)
     say(f"All {count} sources are done.")
 

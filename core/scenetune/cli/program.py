@@ -1,10 +1,13 @@
 """The set of commands, and how each kind of failure ends."""
 
+import re
 import sys
 from collections.abc import Callable
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from scenetune.cli.calibrate import calibrate
 from scenetune.cli.convert import convert
@@ -17,6 +20,26 @@ from scenetune.cli.train import train
 from scenetune.errors import ScenetuneError
 
 
+def _without_passwords(message: str) -> str:
+    """An address given in the wrong place comes back in the complaint about it."""
+    from scenetune.video import is_live, shown
+
+    for address in filter(is_live, (re.sub(r"^--[\w-]+=", "", argument) for argument in sys.argv[1:])):
+        for spelling in (address, str(Path(address)), repr(address)[1:-1]):
+            message = message.replace(spelling, shown(address))
+    return message
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if hasattr(error, "message"):  # a usage error, whose class Typer does not export
+                error.message = _without_passwords(error.message)
+            raise
+
+
 def _show_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
@@ -27,6 +50,7 @@ def _show_version(wanted: bool) -> None:
 
 def build_program(without_command: Callable[[], None]) -> typer.Typer:
     program = typer.Typer(
+        cls=_Commands,
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
@@ -61,5 +85,5 @@ def run_program(program: typer.Typer) -> None:
     try:
         program(prog_name="scenetune")
     except ScenetuneError as error:
-        typer.echo(f"Error: {error}", err=True)
+        typer.echo(f"Error: {_without_passwords(str(error))}", err=True)
         sys.exit(1)

@@ -15,14 +15,14 @@ _BOX = ("xc", "yc", "w", "h")
 def read(root: ElementTree.Element, path: StrPath) -> Labels:
     """The frames that the file lists are labelled. Boxes around groups are left out."""
     frames, rows = [], []
-    for place, node in enumerate(root.iterfind(".//{*}frame"), 1):
+    for place, node in enumerate(root.iterfind(".//frame"), 1):
         try:
             frames.append(_whole(node.attrib["number"], least=0))
-            if len(node) and node.find("{*}objectlist") is None:
+            if len(node) and node.find("objectlist") is None:
                 raise ValueError("it has no <objectlist>")
-            for person in node.iterfind("{*}objectlist/{*}object"):
+            for person in node.iterfind("objectlist/object"):
                 track = _whole(person.get("id", str(NO_ID)), least=NO_ID)
-                rows += [(frames[-1], track, *_centre_and_size(box)) for box in person.iterfind("{*}box")]
+                rows += [(frames[-1], track, *_centre_and_size(box)) for box in person.iterfind("box")]
         except (KeyError, ValueError) as error:
             fault = f"{error} is missing" if isinstance(error, KeyError) else str(error)
             frame = node.get("number", f"element {place}")

@@ -30,9 +30,12 @@ def read_xml(path: StrPath, kind: str) -> ElementTree.Element:
     if Path(path).suffix.lower() == ".zip":
         data = _unpacked(data, path)
     try:
-        return ElementTree.fromstring(data.lstrip())
+        root = ElementTree.fromstring(data.lstrip())
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise ScenetuneError(f"The {kind} {path} is not valid XML: {error}. Repair or export it again.") from error
+    for node in root.iter():
+        node.tag = node.tag.rpartition("}")[2]  # no format of ours needs its namespace
+    return root
 
 
 def _unpacked(data: bytes, path: StrPath) -> bytes:

@@ -1,5 +1,6 @@
 """Detections as JSON: our lines of one frame each, lines of one box each, and COCO results."""
 
+import io
 import json
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
@@ -65,7 +66,7 @@ def read_lines(path: StrPath) -> AsWritten:
     frames: list[int | str] = []
     boxes: list[_Box] = []
     sources, by_frame = set(), False
-    for number, text in enumerate(read_text(path, "result file").split("\n"), 1):
+    for number, text in enumerate(io.StringIO(read_text(path, "result file"), newline=None), 1):
         if not text.strip():
             continue
         try:

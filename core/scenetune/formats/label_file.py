@@ -1,7 +1,7 @@
 """Scenetune's own labels: people on key frames, ignore regions, rejected detections, and which frames are complete."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, ValidationError
 
-from scenetune.arrays import Ints, Mask
+from scenetune.arrays import Ints
 from scenetune.detect.geometry import Box
 from scenetune.detections import NO_ID, Detections
 from scenetune.errors import ScenetuneError, describe
@@ -23,7 +23,6 @@ from scenetune.scene.fields import Settings
 ENDING = ".labels.json"
 FORMAT_VERSION = 1
 MAX_FRAME = 5_000_000  # two days of footage; an interpolated track is spelt out frame by frame
-_IGNORED_SHARE = 0.5
 
 FrameNumber = Annotated[int, Field(ge=0, le=MAX_FRAME)]
 
@@ -97,23 +96,16 @@ class LabelFile:
         """Every person on every frame, complete or not."""
         return Labels.of(Detections.concatenate([track.boxes for track in self.tracks])).boxes
 
-    def in_lasting_regions(self, detections: Detections) -> Mask:
-        """Which boxes lie mostly inside a region that is ignored on every frame."""
-        inside = np.zeros(len(detections), bool)
-        for region in (np.array(each.xyxy) for each in self.ignore_regions if each.frame is None):
-            sides = np.minimum(detections.xyxy[:, 2:], region[2:]) - np.maximum(detections.xyxy[:, :2], region[:2])
-            inside |= sides.clip(0).prod(axis=1) >= _IGNORED_SHARE * detections.widths * detections.heights
-        return inside
-
     def to_labels(self) -> Labels:
         frames = np.array(sorted(self.complete_frames), np.int32)
         people = self.people[np.isin(self.people.frames, frames)]
         single = [each for each in self.ignore_regions if each.frame in self.complete_frames]
         ignored = [Detections([each.xyxy for each in single], frames=[each.frame or 0 for each in single])]
-        for lasting in (each for each in self.ignore_regions if each.frame is None):
-            ignored.append(Detections(np.tile(lasting.xyxy, (len(frames), 1)), frames=frames))
+        regions = tuple(each.xyxy for each in self.ignore_regions if each.frame is None)
+        # Other tools' formats have no regions, so each is an ignored box too.
+        ignored += [Detections(np.tile(region, (len(frames), 1)), frames=frames) for region in regions]
         boxes = Detections.concatenate([people, *ignored])
-        return Labels.of(boxes, np.arange(len(boxes)) >= len(people), frames)
+        return replace(Labels.of(boxes, np.arange(len(boxes)) >= len(people), frames), regions=regions)
 
     @classmethod
     def from_labels(cls, labels: Labels) -> Self:

@@ -10,6 +10,7 @@ from scenetune.arrays import Ints, Mask
 from scenetune.detections import Detections
 
 MAX_FRAMES = 100_000_000
+_MOSTLY = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,7 @@ class Labels:
     ignored: Mask  # for each box: finding it is neither right nor wrong
     frames: Ints  # the labelled frames, rising. One with no box is empty; one not listed is unlabelled
     warnings: tuple[str, ...] = ()  # what the reader had to guess or leave out
+    regions: tuple[tuple[float, ...], ...] = ()  # as xyxy: on any frame, a box mostly inside one is never false
 
     @classmethod
     def of(cls, boxes: Detections, ignored: ArrayLike = False, frames: ArrayLike | None = None) -> Self:
@@ -27,6 +29,13 @@ class Labels:
         return cls(
             boxes[order], flags[order], np.unique(np.asarray(boxes.frames if frames is None else frames, np.int32))
         )
+
+    def in_regions(self, detections: Detections) -> Mask:
+        inside = np.zeros(len(detections), bool)
+        for region in np.array(self.regions):
+            sides = np.minimum(detections.xyxy[:, 2:], region[2:]) - np.maximum(detections.xyxy[:, :2], region[:2])
+            inside |= sides.clip(0).prod(axis=1) >= _MOSTLY * detections.widths * detections.heights
+        return inside
 
     def is_labelled(self, frame: int) -> bool:
         row = int(np.searchsorted(self.frames, np.int32(frame)))

@@ -14,11 +14,16 @@ from scenetune.formats.documents import read_json
 from scenetune.formats.numbering import AsWritten, Clip
 
 
+def detection_file(path: StrPath) -> Path:
+    """A sequence folder stands for its det/det.txt."""
+    return Path(path) / "det" / "det.txt" if Path(path).is_dir() else Path(path)
+
+
 def read_detections(
     path: StrPath, clip: Clip | None = None, first_frame: int | None = None
 ) -> tuple[Classed, list[str]]:
-    """Every class, in the order of the frames, and any warnings. A sequence folder stands for its det/det.txt."""
-    file = Path(path) / "det" / "det.txt" if Path(path).is_dir() else Path(path)
+    """Every class, in the order of the frames, and any warnings."""
+    file = detection_file(path)
     found, numbering = _as_written(file, first_frame)
     frames, warnings = numbering.from_zero(found.boxes.frames, file, clip or Clip(), first_frame)
     order = np.argsort(frames, kind="stable")

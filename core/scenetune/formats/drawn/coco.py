@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from pydantic import BaseModel, FiniteFloat, NonNegativeFloat, NonNegativeInt, ValidationError
+from pydantic import BaseModel, ConfigDict, FiniteFloat, NonNegativeInt, ValidationError
 
 from scenetune.classes import Kind
 from scenetune.detections import NO_ID
@@ -13,55 +13,57 @@ from scenetune.files import StrPath
 from scenetune.formats.drawn.shapes import Picture, Shape, corners
 
 
-class _Image(BaseModel):
-    id: int | str
+class _Entry(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)  # ids come as numbers and as text, even in one file
+
+
+class _Image(_Entry):
+    id: str
     file_name: str
-    width: NonNegativeInt = 0
-    height: NonNegativeInt = 0
+    width: NonNegativeInt | None = None
+    height: NonNegativeInt | None = None
 
 
-class _Category(BaseModel):
-    id: int
-    name: str
+class _Category(_Entry):
+    id: str
+    name: str | None = None
 
 
-class _Annotation(BaseModel):
-    image_id: int | str
-    category_id: int
-    bbox: tuple[FiniteFloat, FiniteFloat, NonNegativeFloat, NonNegativeFloat]
-    iscrowd: bool = False
-    ignore: bool = False
+class _Annotation(_Entry):
+    image_id: str
+    category_id: str = ""
+    bbox: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat] | tuple[()] | None = None
+    iscrowd: bool | None = None
+    ignore: bool | None = None
     track_id: int = NO_ID
 
 
-class _File(BaseModel):
+class _File(_Entry):
     images: list[_Image]
-    annotations: list[_Annotation]
-    categories: list[_Category] = []
+    annotations: list[_Annotation] | None = None
+    categories: list[_Category] | None = None
 
 
 def recognises(content: object) -> bool:
-    return isinstance(content, dict) and "images" in content and "annotations" in content
+    return isinstance(content, dict) and "images" in content
 
 
 def read(content: object, path: StrPath) -> list[Picture]:
-    """Crowds are ignored boxes."""
+    """Crowds are ignored boxes. An annotation with no box, or a negative size, has no area."""
     try:
         file = _File.model_validate(content)
-        names = {category.id: category.name for category in file.categories}
+        names = {category.id: category.name for category in file.categories or ()}
         pictures = {
-            image.id: Picture(image.file_name, (image.width, image.height) if image.width * image.height else None)
+            image.id: Picture(image.file_name, (image.width, image.height) if image.width and image.height else None)
             for image in file.images
         }
-        for box in file.annotations:
+        for box in file.annotations or ():
             if box.image_id not in pictures:
-                raise ValueError(f"an annotation is on image {box.image_id!r}, which is not listed")
-            left, top, width, height = box.bbox
-            kind, points = (
-                Kind(box.category_id, names.get(box.category_id)),
-                corners([left, top, left + width, top + height]),
-            )
-            pictures[box.image_id].shapes.append(Shape(kind, "box", points, box.iscrowd or box.ignore, box.track_id))
+                raise ValueError(f"image {box.image_id} has a box and is not listed")
+            left, top, width, height = box.bbox or (0, 0, 0, 0)
+            points = corners([left, top, left + max(width, 0), top + max(height, 0)])
+            kind, ignored = Kind.of(box.category_id, names.get(box.category_id)), bool(box.iscrowd or box.ignore)
+            pictures[box.image_id].shapes.append(Shape(kind, "box", points, ignored, box.track_id))
     except ValueError as error:
         fault = describe(error) if isinstance(error, ValidationError) else f"{error}."
         raise ScenetuneError(f"Cannot use the COCO file {path}: {fault} Correct it or export it again.") from error

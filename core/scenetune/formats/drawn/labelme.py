@@ -2,10 +2,11 @@
 
 import base64
 import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, Field, FiniteFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, ValidationError
 
 from scenetune.classes import Kind
 from scenetune.detections import NO_ID
@@ -26,9 +27,10 @@ class _Shape(BaseModel):
 
 class _File(BaseModel):
     shapes: list[_Shape]
-    path: str = Field("", alias="imagePath")
-    width: PositiveInt | None = Field(None, alias="imageWidth")
-    height: PositiveInt | None = Field(None, alias="imageHeight")
+    path: str | None = Field(None, alias="imagePath")
+    data: str | None = Field(None, alias="imageData")
+    width: NonNegativeInt | None = Field(None, alias="imageWidth")
+    height: NonNegativeInt | None = Field(None, alias="imageHeight")
 
 
 def recognises(content: object) -> bool:
@@ -42,7 +44,8 @@ def read(content: object, path: StrPath) -> Picture:
     except ValueError as error:
         fault = describe(error) if isinstance(error, ValidationError) else f"{error}."
         raise ScenetuneError(f"Cannot use the labelme file {path}: {fault} Correct it in labelme.") from error
-    return Picture(file.path, (file.width, file.height) if file.width and file.height else None, shapes)
+    size_wh = (file.width, file.height) if file.width and file.height else None
+    return Picture(file.path or Path(path).name, size_wh, shapes, embedded=file.data)
 
 
 def _shape(stored: _Shape) -> Shape:
@@ -56,7 +59,8 @@ def _shape(stored: _Shape) -> Shape:
         return Shape(kind, "box", corners([points.min(axis=0), points.max(axis=0)]), *facts)
     if form == "circle":
         return Shape(kind, "area", ellipse(points[0], np.linalg.norm(points[-1] - points[0])), *facts)
-    return Shape(kind, "area" if form in ("polygon", "oriented_rectangle", "rotation") else "line", points, *facts)
+    encloses = form in ("polygon", "oriented_rectangle", "rotation") and len(points) > 2
+    return Shape(kind, "area" if encloses else "line", points, *facts)
 
 
 def write(picture: Picture, jpeg: bytes | None = None) -> str:

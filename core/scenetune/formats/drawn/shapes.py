@@ -48,6 +48,7 @@ class Picture:
     size_wh: Size | None
     shapes: list[Shape] = field(default_factory=list)
     frame: int | None = None  # counted from 0, where the format tells it
+    embedded: str | None = None  # the image's file, in base64
 
 
 def corners(xyxy: ArrayLike) -> Floats:

@@ -30,7 +30,7 @@ def read(pictures: Sequence[Picture], path: StrPath, choices: Choices) -> Import
     found, left_out = Imported(path, (pictures[0].size_wh if pictures else None) or choices.size_wh), Counter[str]()
     for key, (picture, shape) in tracks.items():
         if shape.form == "line" or key in moving:
-            left_out["lines and points" if shape.form == "line" else "moving boxes"] += 1
+            left_out["lines, points and two-point polygons" if shape.form == "line" else "moving boxes"] += 1
         elif wanted is None or shape.kind in wanted:
             name = shape.kind.name or f"Polygon {len(found.zones) + 1}"
             found.add(name, shape.points / choices.size_for(path, picture.size_wh), shape.settings)
