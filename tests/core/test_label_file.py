@@ -5,6 +5,7 @@ import pytest
 
 from scenetune import Detections, ScenetuneError
 from scenetune.analysis import label_editing
+from scenetune.analysis.evaluation import Outcome, evaluate
 from scenetune.formats import Labels, read_labels
 from scenetune.formats.label_file import IgnoreRegion, Key, LabelFile, Track
 
@@ -103,4 +104,6 @@ def test_accepting_lengthens_a_track_only_if_it_ends_near_in_place_and_time():
 
 def test_a_lasting_region_holds_the_boxes_that_lie_mostly_inside_it():
     boxes = Detections([[110, 110, 120, 130], [96, 110, 106, 130], [94, 110, 104, 130], [1, 2, 3, 4]])
-    assert np.array_equal(LABELS.in_lasting_regions(boxes), [True, True, False, False])
+    assert np.array_equal(LABELS.to_labels().in_regions(boxes), [True, True, False, False])
+    judged = evaluate(boxes.replace(frames=9), LABELS.to_labels())
+    assert judged.outcomes.tolist() == [Outcome.IGNORED] * 2 + [Outcome.FALSE] * 2

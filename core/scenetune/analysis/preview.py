@@ -12,7 +12,7 @@ from scenetune.pipeline.streaks import StreakState
 from scenetune.pipeline.trace import Trace
 from scenetune.scene import Scene
 
-WARM_UP_FRAMES = 4  # when nothing is known of the streaks
+WARM_UP_FRAMES = 2  # when nothing is known of the streaks
 EDIT_FRAMES = 3  # when they are known for the scene before an edit
 REPLAY_FRAMES = 24  # replaying this many from a known state still feels instant
 TRAIL_FRAMES = 40

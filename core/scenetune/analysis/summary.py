@@ -8,7 +8,6 @@ from scenetune.analysis.clip_results import ClipResults
 from scenetune.analysis.differences import Difference, compare
 from scenetune.analysis.evaluation import Curve, Evaluation, Outcome, evaluate
 from scenetune.arrays import Floats
-from scenetune.detections import Detections
 from scenetune.formats import Labels
 from scenetune.formats.label_file import LabelFile
 
@@ -47,30 +46,25 @@ def summarise(results: ClipResults, pinned: ClipResults | None, labels: LabelFil
     return Summary(
         results,
         labels,
-        _accuracy(results, labels, truth),
+        _accuracy(results, truth),
         pinned,
-        _accuracy(pinned, labels, truth) if pinned else None,
+        _accuracy(pinned, truth) if pinned else None,
         difference,
         1000 * results.seconds[:, :2].sum(axis=1),
         1000 * results.seconds[:, 2:].sum(axis=1),
     )
 
 
-def _accuracy(results: ClipResults, labels: LabelFile, truth: Labels) -> Accuracy | None:
+def _accuracy(results: ClipResults, truth: Labels) -> Accuracy | None:
     covered = range(results.frame_count)
     labelled = truth.frames[truth.frames < results.frame_count]
     if not len(labelled):
         return None
 
-    def judge(boxes: Detections) -> tuple[Detections, Evaluation]:
-        evaluation = evaluate(boxes, truth, covered)
-        excused = labels.in_lasting_regions(boxes) & (evaluation.outcomes == Outcome.FALSE)
-        return (boxes[~excused], evaluate(boxes[~excused], truth, covered)) if excused.any() else (boxes, evaluation)
-
-    boxes, reported = judge(results.detections)
+    boxes, reported = results.detections, evaluate(results.detections, truth, covered)
     counts = np.full((2, results.frame_count), np.nan)
     for row, outcome in enumerate((Outcome.TRUE, Outcome.FALSE)):
         counts[row, labelled] = np.bincount(boxes.frames[reported.outcomes == outcome], minlength=len(covered))[
             labelled
         ]
-    return Accuracy(reported, judge(results.scored(labelled))[1].curve, counts[0], counts[1])
+    return Accuracy(reported, evaluate(results.scored(labelled), truth, covered).curve, counts[0], counts[1])

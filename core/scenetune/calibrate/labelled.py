@@ -94,7 +94,8 @@ class _Stretch:
         rows = np.isin(labels.boxes.frames, scored)
         boxes = labels.boxes[rows]
         renumbered = boxes.replace(frames=np.searchsorted(sample.source_frames, boxes.frames))
-        return cls(sample, Labels.of(renumbered, labels.ignored[rows], np.searchsorted(sample.source_frames, scored)))
+        own = Labels.of(renumbered, labels.ignored[rows], np.searchsorted(sample.source_frames, scored))
+        return cls(sample, replace(own, regions=labels.regions))
 
     def boxes(self, windows: Windows, scene: Scene) -> Detections:
         return self.sample.trace(windows, scene).final.boxes

@@ -94,8 +94,8 @@ class PerspectiveTool(Tool):
             some = slice(None, None, len(lines) // _MOST_EVIDENCE + 1)
             for colour, chosen in ((theme.SKY, evidence.agrees), (theme.PURPLE, ~evidence.agrees)):
                 shown = lines[some][chosen[some]] * (width, height, width, height)
-                sketch.segments(shown, theme.translucent(colour, 170))
-                sketch.dots(shown[:, :2], colour, 3)
+                sketch.segments(shown, colour)
+                sketch.dots(shown[:, :2], colour, 5)
 
     def draw(self, sketch: Sketch) -> None:
         if self.bench.calibrating.result:
