@@ -17,6 +17,8 @@ from scenetune.pipeline.windows import Windows
 from scenetune.scene import Scene, reference
 from scenetune.threads import map_threaded
 
+VOUCHED_STAND_INS = {"fusion.stand_in_score": -0.5, "merge.stand_in_gain": 2.0}
+
 
 @dataclass
 class Site:
@@ -124,8 +126,9 @@ def _adapt_detector(site: Site, windows: Windows, survey: Scene, train: bool) ->
     if train:
         site.add(_train(site, windows, survey))
     if site.scene.perspective and site.foregrounds is not None:
-        text = "Weak body windows count too, now that place and change can vouch for them."
-        site.add(Proposal("Window thresholds", text, {"thresholds": survey.thresholds.edit({"body": FLOOR})}))
+        text = "Weak bodies, and weak parts of people whom the frame cuts off, count now that place and change vouch."
+        changes = {"thresholds": survey.thresholds.edit({"body": FLOOR}), **VOUCHED_STAND_INS}
+        site.add(Proposal("Window thresholds", text, changes))
 
 
 def _train(site: Site, windows: Windows, survey: Scene) -> Proposal:

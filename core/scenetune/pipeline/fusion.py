@@ -121,11 +121,15 @@ def fuse(scene: Scene, windows: Windows, body: Weighted, part: Weighted, grouper
 
 
 def stand_in(scene: Scene, windows: Windows, part: Weighted, grouper: Grouper) -> Groups:
-    """Whole boxes for confident parts whose body leaves the frame, where the body detector cannot see it."""
+    """Whole boxes for confident parts in full view whose body leaves the frame, where the body detector cannot see it."""
     confident = np.flatnonzero((windows.part.scores[part.rows] > scene.fusion.stand_in_score) & scene.fusion.stand_ins)
     geometry = shaped_geometry(scene, windows.layout, "part")
     wholes = geometry.place(geometry.whole_box, windows.part.xyxy[part.rows[confident]])
-    cut_off = ((wholes[:, :2] < 0) | (wholes[:, 2:] > windows.layout.size_wh)).any(axis=1)
+    whole_leaves, part_leaves = (
+        ((xyxy[:, :2] < 0) | (xyxy[:, 2:] > windows.layout.size_wh)).any(axis=1)
+        for xyxy in (wholes, part.boxes.xyxy[confident])
+    )
+    cut_off = whole_leaves & ~part_leaves
     groups = grouper.group(part.boxes[confident[cut_off]].replace(xyxy=wholes[cut_off]), scene.fusion.bandwidth)
     group_of = np.full(len(part.boxes), NONE)
     group_of[confident[cut_off]] = groups.group_of
