@@ -12,6 +12,7 @@ import numpy as np
 import typer
 
 from scenetune import Detections, Scene, Zone, open_video
+from scenetune.analysis.box_sources import DetectionFiles, open_boxes
 from scenetune.analysis.evaluation import Evaluation, evaluate
 from scenetune.analysis.running import ClipRun
 from scenetune.calibrate import calibrate
@@ -28,14 +29,16 @@ class Clip:
     labels: str
     baseline: str
 
-    def boxes(self, data: Path, scene: Scene, frames: range | None = None) -> Detections:
+    def boxes(self, data: Path, scene: Scene, frames: range | None, files: DetectionFiles | None) -> Detections:
         """At every score."""
         with open_video(data / self.footage) as video:
-            run = ClipRun(video, scene.edit({"output.min_score": 0}))
+            run = ClipRun(video, scene.edit({"output.min_score": 0}), source=open_boxes(scene, video, files))
             return Detections.concatenate([step.detections for step in run.steps(frames or range(len(video)))])
 
-    def judge(self, data: Path, scene: Scene, frames: range | None = None) -> Evaluation:
-        return evaluate(self.boxes(data, scene, frames), read_labels(data / self.labels), frames)
+    def judge(
+        self, data: Path, scene: Scene, frames: range | None = None, files: DetectionFiles | None = None
+    ) -> Evaluation:
+        return evaluate(self.boxes(data, scene, frames, files), read_labels(data / self.labels), frames)
 
     def judge_baseline(self, data: Path) -> Evaluation:
         return evaluate(read_results(data / "baselines" / self.baseline), read_labels(data / self.labels))
@@ -154,6 +157,26 @@ def labelled(data: Path, labelled_frames: int | None = None, explain: bool = Fal
         both = (calibration.scene_without_labels, calibration.scene)
         judged = [clip.judge(data, scene, second) for scene in both]
         row(clip.name, *(each.ap50 for each in judged), *(operating_figures(each.curve, 0.5)[2] for each in judged))
+
+
+OUTSIDE = (
+    ("ACF", CLIPS[2], "pets09-s2l1/det-acf.txt"),
+    ("Faster R-CNN", CLIPS[2], "pets09-s2l1/det-frcnn.txt"),
+    ("ACF", CLIPS[3], "tud-stadtmitte/det/det.txt"),
+    ("Faster R-CNN", CLIPS[3], "tud-stadtmitte/det/det-frcnn.txt"),
+)
+
+
+@program.command()
+def outside(data: Path) -> None:
+    """Other detectors' stored boxes: as they are, through the default scene, and calibrated without labels."""
+    header("Clip", "Detector", "AP as given", "Default scene", "Calibrated")
+    for name, clip, file in OUTSIDE:
+        files = DetectionFiles(data / file)
+        with open_video(data / clip.footage) as video:
+            scene = calibrate(video, source=open_boxes(Scene(), video, files)).scene
+        given = evaluate(read_results(data / file), read_labels(data / clip.labels))
+        row(clip.name, name, given.ap50, *(clip.judge(data, each, files=files).ap50 for each in (Scene(), scene)))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import re
 import cv2
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from made_windows import LAYOUT
 from scenetune import Detections, Pipeline, Scene, ScenetuneError, Zone, open_video
@@ -13,6 +14,7 @@ from scenetune.calibrate import applied, calibrate, polygons, write_report
 from scenetune.calibrate.sample import Sample
 from scenetune.calibrate.search import search
 from scenetune.calibrate.tracks import Tracks
+from scenetune.cli import build_program
 from scenetune.detections import overlaps
 from scenetune.formats import Labels
 from scenetune.pipeline import Scanner
@@ -227,3 +229,26 @@ def test_polygons_go_round_fixtures_but_not_where_people_walk_or_wait():
     assert "removes 10 boxes on 10 of 10" in proposals[0].text
     assert "people walk there" in proposals[-1].text
     assert "standing still" in proposals[-1].text
+
+
+def test_the_command_calibrates_another_detectors_boxes_and_run_then_bridges_their_gaps(video, tmp_path):
+    def walker(number, frame):
+        left, foot = 40 + 90 * number + 2 * frame, 120 + 35 * number
+        return left, foot - foot / 3, foot / 9, foot / 3
+
+    rows = [(frame + 1, -1, *walker(number, frame), 50 + frame % 7) for frame in range(60) for number in range(3)]
+    np.savetxt(tmp_path / "det.txt", [row for row in rows if row[0] != 31], "%g", ",")
+
+    def scenetune(*arguments):
+        done = CliRunner().invoke(build_program(lambda: None), [*map(str, arguments)], catch_exceptions=False)
+        assert done.exit_code == 0
+        return done.stderr
+
+    given, scene = (video.path, "--detections", tmp_path / "det.txt"), tmp_path / "a.scene.json"
+    assert "one box an object" in scenetune("calibrate", *given, "-o", scene, "--report", tmp_path / "a.html")
+    assert Scene.load(scene).perspective.plane.height(0.5, 0.6) == pytest.approx(0.2, abs=0.01)
+    scenetune("run", *given, "--scene", scene, "-o", tmp_path / "out.txt")
+    assert (np.loadtxt(tmp_path / "out.txt", delimiter=",")[:, 0] == 31).sum() == 3
+    for output, cause in ((tmp_path / "none" / "a.json", "Cannot write"), (tmp_path / "det.txt", "should end in")):
+        with pytest.raises(ScenetuneError, match=cause):
+            scenetune("calibrate", *given, "-o", output)

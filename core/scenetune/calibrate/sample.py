@@ -70,7 +70,7 @@ class Sample:
         return outcomes
 
     def scanner(self, scene: Scene) -> Scanner | OutsideScanner:
-        return scanner_for(scene, self.video.size_wh, self.source)
+        return scanner_for(scene.edit({"scan.every": 1}), self.video.size_wh, self.source)
 
     def scan(self, scene: Scene, stage: str, progress: Progress) -> Windows:
         scanner, times, source_frames = self.scanner(scene), self.times, self.source_frames.tolist()

@@ -90,7 +90,8 @@ def calibrate(
         calibration.write_report(result, start.name or video.path.name, report)
     result.scene.save(output)
 
-    lines = [f"Warning: {warning}" for warning in video.warnings + warnings_of(boxes)]
+    warnings = [*video.warnings, *warnings_of(boxes), *(truth.warnings if truth else ())]
+    lines = [f"Warning: {warning}" for warning in warnings]
     lines += [f"{proposal.title}: {proposal.text}" for proposal in result.proposals]
     if result.validation:
         checked = result.validation

@@ -134,12 +134,12 @@ def _checked(points: ArrayLike, weights: ArrayLike | None, bandwidth: ArrayLike)
     weights = np.ones(count) if weights is None else _plain(weights)
     if weights.shape != (count,):
         raise ScenetuneError(f"weights must have shape ({count},), not {weights.shape}.")
-    sigmas = np.asarray(bandwidth, np.float64)
+    sigmas: Floats = np.asarray(bandwidth, np.float64)
     if sigmas.shape not in ((), (dimensions,), points.shape):
         raise ScenetuneError(
             f"bandwidth must be a number or have shape ({dimensions},) or {points.shape}, not {sigmas.shape}."
         )
-    sigmas = _plain(sigmas) if sigmas.ndim == 2 else np.full((1, dimensions), sigmas)
+    sigmas = _plain(sigmas if sigmas.ndim == 2 else np.full((1, dimensions), sigmas))
     if not np.isfinite(points).all():
         raise ScenetuneError("points must be finite.")
     if not (weights.min(initial=0) >= 0 and weights.max(initial=0) < np.inf):
