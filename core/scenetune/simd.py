@@ -224,3 +224,63 @@ def lanes_below(_: Any, value: Any, limit: Any) -> Any:
 @intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, _, values: builder.cttz(values[0], cgutils.false_bit)
+
+
+@intrinsic
+def store_whole(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Into a uint32 array, for lanes that hold small whole numbers."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, array, values[0], values[1], _INTS)
+        builder.store(builder.fptosi(values[2], _INTS), address, align=4)
+        return context.get_dummy_value()
+
+    return (types.void(array, types.intp, _lanes), generate) if array.dtype == types.uint32 else None
+
+
+@intrinsic
+def add_four(_: Any, array: Any, index: Any, left: Any, right: Any) -> Any:
+    """Add the first four lanes of left * right to four elements of a float32 array."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        four = ir.VectorType(_FLOAT, 4)
+        halves = [builder.shuffle_vector(each, each, ir.VectorType(_INT, 4)([0, 1, 2, 3])) for each in values[2:]]
+        address = _address(context, builder, array, values[0], values[1], four)
+        function = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(four, [four] * 3), "llvm.fmuladd.v4f32"
+        )
+        builder.store(builder.call(function, [*halves, builder.load(address, align=4)]), address, align=4)
+        return context.get_dummy_value()
+
+    return (types.void(array, types.intp, _lanes, _lanes), generate) if array.dtype == types.float32 else None
+
+
+# Each stage pairs the vectors that lie a distance apart, and gives the lanes of the two that replace them.
+_TRANSPOSITION = (
+    (1, [0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]),
+    (2, [0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]),
+    (4, [0, 1, 2, 3, 8, 9, 10, 11], [4, 5, 6, 7, 12, 13, 14, 15]),
+)
+
+
+@intrinsic
+def transpose_tile(_: Any, source: Any, start: Any, step: Any, target: Any, target_start: Any, target_step: Any) -> Any:
+    """Copy eight vectors, `step` apart, so that lane j of vector i becomes lane i of vector j."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def address(kind: Any, number: int, array: Any, first: Any, distance: Any) -> Any:
+            index = builder.add(first, builder.mul(distance, distance.type(number)))
+            return _address(context, builder, kind, array, index, _FLOATS)
+
+        rows = [builder.load(address(source, number, *values[:3]), align=4) for number in range(LANES)]
+        for distance, low, high in _TRANSPOSITION:
+            for first in (number for number in range(LANES) if not number & distance):
+                pair = rows[first], rows[first + distance]
+                rows[first], rows[first + distance] = (builder.shuffle_vector(*pair, _INTS(at)) for at in (low, high))
+        for number, row in zip((0, 2, 1, 3, 4, 6, 5, 7), rows, strict=True):
+            builder.store(row, address(target, number, *values[3:]), align=4)
+        return context.get_dummy_value()
+
+    if (source.dtype, target.dtype) != (types.float32, types.float32):
+        return None
+    return types.void(source, types.intp, types.intp, target, types.intp, types.intp), generate

@@ -3,26 +3,32 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
-import cv2
-import numpy as np
 from pydantic import ValidationError
 
 from scenetune.arrays import Image, Size
-from scenetune.detect.model import Model
+from scenetune.detect.model import Model, Search
 from scenetune.detect.opencv_file import from_opencv
+from scenetune.detect.pictures import star_picture
 from scenetune.detect.pyramid import checked_image
-from scenetune.detect.scan import Task, levels_for, plan, scan
+from scenetune.detect.scan import Task, levels_for, plan
+from scenetune.detect.scheme import Scheme, scheme_for
+from scenetune.detect.steps import SteppedScan
+from scenetune.detect.suppression import suppress
 from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError, describe
 from scenetune.files import StrPath, read_bytes
 from scenetune_resources import bundled_models
 
+LOWEST_SCORE = -1.0  # the margin that training aims for; few true objects score lower
 
-@lru_cache(maxsize=8)
-def _whole_plan(model: Model, size_wh: Size, upscale: float, scale_step: float, overhang: int) -> list[Task]:
-    return plan([model], levels_for([model], size_wh, upscale, scale_step, overhang))
+
+@lru_cache(maxsize=16)
+def whole_plan(
+    model: Model, size_wh: Size, upscale: float, scale_step: float, overhang: int, scheme: Scheme
+) -> list[Task]:
+    return plan([model], levels_for([model], size_wh, upscale, scale_step, overhang), None, scheme)
 
 
 @dataclass(frozen=True)
@@ -50,30 +56,49 @@ class Detector:
         image: Image,
         scale_step: float = 1.05,
         min_score: float = 0.0,
-        pyramid: Literal["exact"] = "exact",
+        pyramid: str | Scheme = "exact",
         *,
         upscale: float = 1.0,
         overhang: int = 0,
     ) -> Detections:
         """Every window that scores above `min_score`: ungrouped, with its padding and its raw score."""
-        if pyramid != "exact":
-            raise ScenetuneError(f'pyramid must be "exact", not {pyramid!r}.')
+        return self.stepped(image, scale_step, min_score, pyramid, upscale=upscale, overhang=overhang).finish()[0]
+
+    def stepped(
+        self,
+        image: Image,
+        scale_step: float = 1.05,
+        min_score: float = 0.0,
+        pyramid: str | Scheme = "exact",
+        *,
+        upscale: float = 1.0,
+        overhang: int = 0,
+    ) -> SteppedScan:
+        """The work of `windows`, not yet begun, for a caller that has other things to do between its steps."""
         image = checked_image(image)
-        tasks = _whole_plan(self.model, (image.shape[1], image.shape[0]), upscale, scale_step, overhang)
-        return scan(image, tasks, 1, min_score)[0]
+        size_wh = image.shape[1], image.shape[0]
+        tasks = whole_plan(self.model, size_wh, upscale, scale_step, overhang, scheme_for(pyramid))
+        return SteppedScan(image, tasks, 1, min_score)
+
+    @property
+    def search(self) -> Search:
+        return self.model.description.search or Search()
+
+    def objects(self, image: Image, min_score: float | None = None, pyramid: str | Scheme | None = None) -> Detections:
+        """One box an object, best first, with raw scores. What is not given is as training chose it."""
+        search = self.search
+        min_score = search.threshold if min_score is None else min_score
+        windows = self.windows(
+            image,
+            search.scale_step,
+            min(min_score, LOWEST_SCORE),
+            pyramid or search.scheme,
+            upscale=search.upscale,
+            overhang=search.overhang,
+        )
+        found = suppress(windows.replace(xyxy=self.model.geometry.objects(windows.xyxy)), search)
+        return found[found.scores > min_score]
 
     def weight_picture(self, block_pixels: int = 24) -> Image:
         """The edges that the model rewards: a star for each block, brighter where the weight is higher."""
-        hog = self.model.description.hog
-        rows, columns, _ = self.model.weights.shape
-        rewards = self.model.weights.reshape(rows, columns, -1, hog.bins).mean(axis=2).clip(0)
-        strokes = np.zeros((hog.bins, block_pixels, block_pixels), np.uint8)
-        centre = np.full(2, (block_pixels - 1) / 2)
-        for number, stroke in enumerate(strokes):
-            gradient = (number + 0.5) / hog.bins * np.pi * (2 if hog.signed else 1)
-            along_edge = np.array([-np.sin(gradient), np.cos(gradient)]) * centre
-            start, end = (np.rint(centre + side * along_edge).astype(int).tolist() for side in (-1, 1))
-            cv2.line(stroke, start, end, (255,), 1, cv2.LINE_AA)
-        stars = (rewards[..., None, None] * strokes).max(axis=2) / max(rewards.max(), 1e-12)
-        picture: Image = stars.transpose(0, 2, 1, 3).reshape(rows * block_pixels, -1).astype(np.uint8)
-        return picture
+        return star_picture(self.model.description.hog, self.model.weights, block_pixels)

@@ -1,15 +1,16 @@
 """Dalal-Triggs HOG: its settings, and the block features of one pyramid level."""
 
-from functools import cache, lru_cache
-from typing import Annotated, Self
+from functools import cache
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from scenetune.arrays import Array, Floats, Image, Size
+from scenetune.arrays import Floats, Image, Size
 from scenetune.detect import hog_kernel
-from scenetune.detect.pyramid import WEIGHT_ONE, Level
-from scenetune.simd import LANES, padded
+from scenetune.detect.pyramid import Level
+from scenetune.detect.strips import row_length, sampling
+from scenetune.simd import padded
 
 Side = Annotated[int, Field(ge=1, le=128)]
 
@@ -19,6 +20,9 @@ class Hog(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    margin: ClassVar[int] = 0  # the histograms around a block that its normalisation reads
+
+    kind: Literal["hog"] = "hog"
     cell: tuple[Side, Side] = (8, 8)
     block: tuple[Side, Side] = (16, 16)
     stride: tuple[Side, Side] = (8, 8)  # of blocks, and of windows
@@ -28,6 +32,7 @@ class Hog(BaseModel):
     colour: bool = False  # use the strongest of three gradients, not luma's
     sigma: float = Field(4.0, gt=0)  # of the Gaussian over a block
     clip: float = Field(0.2, gt=0)  # of L2-Hys
+    antialias: bool = False  # halve the image before sampling a small level from it
 
     @model_validator(mode="after")
     def _cells_fill_the_block(self) -> Self:
@@ -43,9 +48,27 @@ class Hog(BaseModel):
         """The values of one block, ordered by cell column, cell row, then bin."""
         return self.cells(0) * self.cells(1) * self.bins
 
+    @property
+    def histogram_channels(self) -> int:
+        return self.channels
+
     def blocks_in(self, window_wh: Size) -> Size:
         columns, rows = ((window_wh[axis] - self.block[axis]) // self.stride[axis] + 1 for axis in (0, 1))
         return columns, rows
+
+    def cell_shares(self, axis: int, offsets: Floats) -> Floats:
+        """How much a pixel counts in each cell, by its distance from the block's centre: shape (cells, ...)."""
+        places = offsets + self.block[axis] / 2
+        gaussian = np.exp(-((offsets - 0.5) ** 2) / (2 * self.sigma**2)) * (abs(offsets) < self.block[axis] / 2)
+        shares = [(1 - abs(places / self.cell[axis] - 0.5 - cell)).clip(0) for cell in range(self.cells(axis))]
+        return np.asarray(gaussian * np.array(shares))
+
+    def edges(self, values: Floats) -> tuple[Floats, Floats]:
+        """Features or weights, channels last, as one value a gradient direction; and those directions in radians."""
+        turn = np.pi * (2 if self.signed else 1)
+        return values.reshape(*values.shape[:-1], -1, self.bins).mean(axis=-2), (np.arange(self.bins) + 0.5) * (
+            turn / self.bins
+        )
 
     def features(self, planes: Image, level: Level, columns: range, rows: range) -> Floats:
         """Normalised blocks as (rows, channels, columns). Spare columns follow, for kernels to read into.
@@ -53,9 +76,12 @@ class Hog(BaseModel):
         Block (column, row) starts at pixel (column * stride, row * stride) of the level with its border. Its values do
         not depend on which other blocks are asked for.
         """
-        features = self.histograms(planes, level, columns, rows)
-        hog_kernel.normalise(features, len(columns), self.clip)
-        return features
+        return self.normalised(self.histograms(planes, level, columns, rows), len(columns))
+
+    def normalised(self, histograms: Floats, columns: int) -> Floats:
+        """The features, in the histograms' own memory."""
+        hog_kernel.normalise(histograms, columns, self.clip)
+        return histograms
 
     def histograms(self, planes: Image, level: Level, columns: range, rows: range) -> Floats:
         """As `features`, before normalising. The spare columns hold nothing of use."""
@@ -63,7 +89,7 @@ class Hog(BaseModel):
         if votes_x.shape[:2] == votes_y.shape[:2] == (1, 1) and self.cells(0) == self.cells(1) == 2:
             return self._piece(planes, level, columns, rows, votes_x[0, 0], votes_y[0, 0])
         # Any other block is a sum of pieces that have the usual two strides and two cells each way.
-        shape = (len(rows), 2 * votes_x.shape[1], 2 * votes_y.shape[1], self.bins, _row_length(len(columns)))
+        shape = (len(rows), 2 * votes_x.shape[1], 2 * votes_y.shape[1], self.bins, row_length(len(columns)))
         whole = np.zeros(shape, np.float32)
         for piece_x, cells_x, piece_y, cells_y in np.ndindex(*votes_x.shape[:2], *votes_y.shape[:2]):
             piece = self._piece(
@@ -82,28 +108,11 @@ class Hog(BaseModel):
     def _piece(
         self, planes: Image, level: Level, columns: range, rows: range, votes_x: Floats, votes_y: Floats
     ) -> Floats:
-        histograms = np.empty((len(rows), 4 * self.bins, _row_length(len(columns))), np.float32)
+        histograms = np.empty((len(rows), 4 * self.bins, row_length(len(columns))), np.float32)
         counts = (0,) * len(planes), (0,) * self.stride[0], (0,) * self.stride[1]
-        sampling = _sampling(self.stride, level, columns, rows)
-        hog_kernel.block_histograms(planes, *sampling, votes_x, votes_y, *counts, self.signed, self.gamma, histograms)
+        taps = sampling(self.stride, level, columns, rows)
+        hog_kernel.block_histograms(planes, taps, votes_x, votes_y, *counts, self.signed, self.gamma, histograms)
         return histograms
-
-
-def _row_length(columns: int) -> int:
-    return padded(columns) + 2 * LANES
-
-
-@lru_cache(maxsize=2048)
-def _sampling(stride: Size, level: Level, columns: range, rows: range) -> tuple[Array, Array, Array, Array]:
-    """Where the kernel reads the source, with one more pixel all round for the gradients.
-
-    Columns are ordered by their place within a stride, so that a vector holds the same pixel of eight blocks and
-    no later step has to shuffle lanes.
-    """
-    strides = np.arange(padded(len(columns) + 1) + LANES) + columns.start
-    source_x, weight_x = level.taps(0, strides * stride[0] + np.arange(-1, stride[0] - 1)[:, None])
-    source_y, weight_y = level.taps(1, np.arange(rows.start * stride[1] - 1, (rows.stop + 1) * stride[1] + 1))
-    return source_x, (weight_x / WEIGHT_ONE).astype(np.float32), source_y, weight_y.astype(np.uint16)
 
 
 @cache
@@ -113,8 +122,6 @@ def _votes(hog: Hog, axis: int) -> Floats:
     The shape is (pairs of strides, pairs of cells, pixel of a stride, 2 strides, 2 cells).
     """
     block, stride = hog.block[axis], hog.stride[axis]
-    pixels, cells = np.arange(padded(block, 2 * stride))[:, None], np.arange(padded(hog.cells(axis), 2))
-    gaussian = np.exp(-((pixels - block / 2) ** 2) / (2 * hog.sigma**2)) * (pixels < block)
-    shares = (1 - abs((pixels + 0.5) / hog.cell[axis] - 0.5 - cells)).clip(0)
-    table = (gaussian * shares).reshape(-1, 2, stride, len(cells) // 2, 2)
+    shares = hog.cell_shares(axis, np.arange(padded(block, 2 * stride)) + 0.5 - block / 2).T
+    table = np.pad(shares, ((0, 0), (0, hog.cells(axis) % 2))).reshape(len(shares) // (2 * stride), 2, stride, -1, 2)
     return np.ascontiguousarray(table.transpose(0, 3, 2, 1, 4), np.float32)

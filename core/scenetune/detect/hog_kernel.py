@@ -1,6 +1,5 @@
 """From source pixels to HOG blocks.
 
-The level is never stored. It is resampled a strip at a time, one block stride high, so the work stays in the cache.
 Each orientation is summed densely, down and then across, because vectors cannot scatter into a histogram.
 
 A pixel of magnitude m and orientation t gives bin b the vote m * max(0, 1 - |t - b|). That is the second difference of
@@ -12,14 +11,13 @@ import math
 import numpy as np
 
 from scenetune.arrays import Array
+from scenetune.detect.strips import Count, Sampling, columns_read, fill_strip, gradient, neighbours
 from scenetune.jit import inlined, kernel, subroutine
 from scenetune.simd import (
     LANES,
     Lanes,
     absolute,
-    floor,
     fma,
-    gather_neighbours,
     load,
     load_one,
     maximum,
@@ -31,22 +29,6 @@ from scenetune.simd import (
 )
 
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
-Count = tuple[int, ...]  # stands for its length, which is known when compiling, so loops over it unroll
-
-
-@subroutine
-def _blend_rows(upper: Array, lower: Array, weight: int, blended: Array) -> None:
-    upper_weight, lower_weight = np.uint16(256 - weight), np.uint16(weight)
-    for x in range(len(upper)):
-        blended[x] = np.uint16(upper[x]) * upper_weight + np.uint16(lower[x]) * lower_weight
-
-
-@subroutine
-def _resample_row(blended: Array, source_x: Array, weight_x: Array, gamma: bool, row: Array) -> None:
-    for at in range(0, source_x.size, LANES):
-        left, right = gather_neighbours(blended, source_x, at)
-        pixel = floor(fma(fma(right - left, load(weight_x, at), left), 1 / 256, 0.5))
-        store(row, at, sqrt(pixel) if gamma else pixel)
 
 
 @inlined
@@ -68,36 +50,15 @@ def _orientation(dx: Lanes, dy: Lanes, slope: Lanes, bins: int, signed: bool) ->
     return where_less(position, 0.0, position + bins, position)
 
 
-@inlined
-def _pixel_at(phase: int, phases: int, width: int) -> int:
-    """The offset in a strip's row of the pixel `phase` places into a stride. The row starts one pixel early."""
-    return (phase + 1) % phases * width + (phase + 1) // phases
-
-
 @subroutine
 def _gradients(
     strip: Array, column: int, colours: Count, phases: Count, rows: Count, bins: int, signed: bool, gradients: Array
 ) -> None:
     """Magnitude, and magnitude times orientation, for every pixel of eight strides."""
-    width = strip.shape[3]
-    colour_step = len(phases) * width
-    row_step = len(colours) * colour_step
     for phase in range(len(phases)):
-        left = _pixel_at(phase - 1, len(phases), width)
-        here = _pixel_at(phase, len(phases), width)
-        right = _pixel_at(phase + 1, len(phases), width)
+        beside = neighbours(phase, phases, strip.shape[3])
         for row in range(len(rows)):
-            dx = dy = energy = splat(0.0)
-            for colour in range(len(colours)):
-                at = (row + 1) * row_step + colour * colour_step + column
-                new_dx = load(strip, at + right) - load(strip, at + left)
-                new_dy = load(strip, at + here + row_step) - load(strip, at + here - row_step)
-                new_energy = fma(new_dx, new_dx, new_dy * new_dy)
-                if colour:
-                    dx, dy = where_less(energy, new_energy, new_dx, dx), where_less(energy, new_energy, new_dy, dy)
-                    energy = maximum(energy, new_energy)
-                else:
-                    dx, dy, energy = new_dx, new_dy, new_energy
+            dx, dy = gradient(strip, row, column, beside, colours, phases)
             out = (phase * len(rows) + row) * 3 * LANES
             store(gradients, out, dx)
             store(gradients, out + LANES, dy)
@@ -192,10 +153,7 @@ def _join_halves(halves: Array, count: int, histograms: Array) -> None:
 @kernel
 def block_histograms(
     planes: Array,
-    source_x: Array,
-    weight_x: Array,
-    source_y: Array,
-    weight_y: Array,
+    taps: Sampling,
     votes_x: Array,
     votes_y: Array,
     colours: Count,
@@ -209,35 +167,16 @@ def block_histograms(
 
     Votes are (pixel of a stride, half of the block, cell).
     """
-    source_height, source_width = planes.shape[1], planes.shape[2]
-    width = source_x.shape[1]
-    bins = histograms.shape[1] // 4
-    first_x, last_x = source_width, 0
-    for phase in range(len(phases)):
-        for column in range(width):
-            first_x = min(first_x, int(np.int64(source_x[phase, column])))
-            last_x = max(last_x, int(np.int64(source_x[phase, column])) + 2)
-
-    blended = np.zeros(source_width + 1, np.uint16)
+    width, bins, read = taps[0].shape[1], histograms.shape[1] // 4, columns_read(taps[0])
+    blended = np.zeros(planes.shape[2] + 1, np.uint16)
     strip = np.empty((len(rows) + 2, len(colours), len(phases), width), np.float32)
     gradients = np.empty(len(phases) * len(rows) * 3 * LANES, np.float32)
     closed = np.empty((bins // 2 * 2 + 2, len(phases), 2 * LANES), np.float32)
     opened = np.zeros((width // LANES, closed.size), np.float32)
     halves = np.zeros((2, 2, 2, bins + 1, width), np.float32)
-    row_size = len(colours) * len(phases) * width
 
     for number in range(len(histograms) + 1):
-        if number:  # the last two rows of one strip are the first two of the next
-            for at in range(0, 2 * row_size, LANES):
-                store(strip, at, load(strip, len(rows) * row_size + at))
-        for row in range(2 if number else 0, len(rows) + 2):
-            y = number * len(rows) + row
-            upper = int(np.int64(source_y[y]))
-            lower = min(upper + 1, source_height - 1)
-            for colour in range(len(colours)):
-                above, below = planes[colour, upper, first_x:last_x], planes[colour, lower, first_x:last_x]
-                _blend_rows(above, below, weight_y[y], blended[first_x:last_x])
-                _resample_row(blended, source_x, weight_x, gamma, strip[row, colour])
+        fill_strip(planes, taps, read, number, gamma, blended, strip)
         for column in range(0, width - LANES, LANES):
             _gradients(strip, column, colours, phases, rows, bins, signed, gradients)
             _sum_down(gradients, votes_y, phases, rows, opened[column // LANES], closed)

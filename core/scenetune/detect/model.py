@@ -13,13 +13,32 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from scenetune.arrays import Floats
 from scenetune.detect.correlate import tiled
+from scenetune.detect.fhog import Fhog
 from scenetune.detect.geometry import Box, Geometry
 from scenetune.detect.hog import Hog
+from scenetune.detect.scheme import Scheme
 from scenetune.files import StrPath, replacing
 
 MAX_UNPACKED_BYTES = 64 * 2**20
 
 Side = Annotated[int, Field(ge=2, le=2048)]
+
+
+Features = Hog | Fhog
+
+
+class Search(BaseModel):
+    """How a trained model is run on a still image."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    upscale: float = Field(1.0, gt=0, le=64)
+    scale_step: float = Field(1.05, ge=1.01, le=2)
+    overhang: int = Field(24, ge=0, le=512)  # in model pixels
+    scheme: Scheme = Scheme()
+    max_overlap: float = Field(0.3, ge=0, le=1)  # the intersection over union at which a weaker box is suppressed
+    max_covered: float = Field(0.7, ge=0, le=1)  # the same, for the share of the smaller box
+    threshold: float = 0.0  # the raw score above which a box is reported
 
 
 class Description(BaseModel):
@@ -30,11 +49,13 @@ class Description(BaseModel):
     format_version: Literal[1] = 1
     name: str
     note: str = ""  # its training data, and how to rebuild it
-    hog: Hog
+    hog: Features
     window_wh: tuple[Side, Side]
     object_box: Box
     whole_box: Box
     bias: float
+    search: Search | None = None  # chosen by training
+    training: dict[str, str | int | float | bool] = {}  # the settings that it was trained with, for the record
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -20,6 +20,19 @@ class Level:
     source_wh: Size
     size_wh: Size  # without the border
     border: int
+    number: int = 0  # its place in a pyramid that starts at `upscale` and shrinks by `scale_step`
+    upscale: float = 1.0
+    scale_step: float = 2.0
+
+    def sibling(self, number: int) -> "Level":
+        """Another level of the same pyramid."""
+        zoom = self.upscale / self.scale_step**number
+        width, height = (max(1, round(side * zoom)) for side in self.source_wh)
+        return Level(self.source_wh, (width, height), self.border, number, self.upscale, self.scale_step)
+
+    @property
+    def zoom(self) -> float:
+        return self.size_wh[1] / self.source_wh[1]
 
     def holds(self, window_wh: Size) -> bool:
         """However wide the border, the image must span half of the window."""
@@ -58,12 +71,10 @@ def levels(source_wh: Size, upscale: float, scale_step: float, border: int, smal
             "pixels. Lower the upscale."
         )
     found: list[Level] = []
-    while True:
-        zoom = upscale / scale_step ** len(found)
-        level = Level(source_wh, (round(width * zoom), round(height * zoom)), border)
-        if not level.holds(smallest_wh):
-            return found
+    first = Level(source_wh, source_wh, border, 0, upscale, scale_step)
+    while min(source_wh) and (level := first.sibling(len(found))).holds(smallest_wh) and max(level.size_wh) > 1:
         found.append(level)
+    return found
 
 
 def checked_image(image: Image) -> Image:

@@ -9,9 +9,13 @@ import numpy as np
 
 from scenetune.arrays import Floats, Image, Mask, Size
 from scenetune.detect.detector import Detector
+from scenetune.detect.geometry import Box
 from scenetune.detect.model import Model
+from scenetune.detect.pictures import star_picture
 from scenetune.detect.pyramid import checked_image
-from scenetune.detect.scan import levels_for, plan, scan
+from scenetune.detect.scan import levels_for, plan
+from scenetune.detect.scheme import SCHEMES
+from scenetune.detect.steps import LevelTime, SteppedScan, values_of
 from scenetune.errors import ScenetuneError
 from scenetune.pipeline.describer import Describer
 from scenetune.pipeline.preprocess import preprocess
@@ -33,10 +37,11 @@ def automatic_upscale(size_wh: Size) -> float:
     return min(MAX_UPSCALE, max(to_paper, min(4 / 3, to_paper * math.sqrt(2))))
 
 
-def upscale_for(scene: Scene, size_wh: Size) -> float:
+def upscale_for(scene: Scene, size_wh: Size, model: Model | None = None) -> float:
     """A camera's substream is enlarged more than its main stream, so that both find the same objects."""
     reference = scene.reference_size or size_wh
-    return (scene.scan.upscale or automatic_upscale(reference)) * reference[1] / max(1, size_wh[1])
+    trained = model and model.description.search and model.description.search.upscale
+    return (scene.scan.upscale or trained or automatic_upscale(reference)) * reference[1] / max(1, size_wh[1])
 
 
 def without_unused_part(scene: Scene) -> Scene:
@@ -57,12 +62,15 @@ class Scanner:
         self.detectors = detectors or load_detectors(scene)
         self._models = [detector.model for detector in self.detectors]
         self._preprocessing = scene.scan.preprocessing
-        upscale, step = upscale_for(scene, size_wh), scene.scan.scale_step
+        upscale, step = upscale_for(scene, size_wh, self._models[0]), scene.scan.scale_step
         levels = levels_for(self._models, size_wh, upscale, step, scene.scan.overhang)
-        self._tasks = plan(self._models, levels, scene.scan.region and partial(_in_region, scene.scan.region, size_wh))
+        wanted = partial(_in_region, scene.scan.region, size_wh) if scene.scan.region else None
+        scheme = SCHEMES[scene.scan.pyramid].model_copy(update={"up_to": scene.scan.approximate_up_to})
+        self._tasks = plan(self._models, levels, wanted, scheme)
         self._describer = Describer(scene.reference_picture)
         part = self._models[1].geometry if len(self._models) > 1 else None
-        self.layout = Layout(size_wh, upscale, step, _floor(scene), self._models[0].geometry, part)
+        body, step = self._models[0].geometry, step**scheme.thinning
+        self.layout = Layout(size_wh, upscale, step, _floor(scene), body, part, every=scene.scan.every)
         settings = scene.scan.model_dump(exclude={"body_model", "part_model", "upscale"})
         deciding = (
             REVISION,
@@ -78,14 +86,43 @@ class Scanner:
         """How many blocks of features one frame needs. The time is in proportion."""
         return sum(task.size for task in self._tasks)
 
+    @property
+    def level_numbers(self) -> list[int]:
+        """The levels of the pyramid that are scanned. Level 0 finds the smallest objects."""
+        return sorted({task.level.number for task in self._tasks})
+
+    def level_times(self, image: Image) -> list[LevelTime]:
+        """What each level takes on this frame, on one thread."""
+        steps = SteppedScan(self._filtered(image), self._tasks, len(self._models), self.layout.floor)
+        steps.advance(math.inf)
+        return steps.level_times()
+
+    def feature_picture(self, image: Image, level: int, block_pixels: int = 12) -> tuple[Image, Box]:
+        """One of `level_numbers` as the detector sees it, and the part of the frame that the picture shows."""
+        task = next((task for task in self._tasks if task.level.number == level), None)
+        if task is None:
+            raise ScenetuneError(f"Level {level} is not scanned. Choose one of {self.level_numbers}.")
+        hog = task.map.area.hog
+        features = task.features(values_of(self._filtered(image), [task]))[..., : len(task.columns)]
+        (left, right), (top, bottom) = (
+            task.level.to_source(axis, (np.array([blocks.start, blocks.stop]) - 0.5) * hog.stride[axis] + half).tolist()
+            for axis, blocks, half in ((0, task.columns, hog.block[0] / 2), (1, task.rows, hog.block[1] / 2))
+        )
+        return star_picture(hog, features.transpose(0, 2, 1), block_pixels), (left, top, right, bottom)
+
+    def _filtered(self, image: Image) -> Image:
+        return preprocess(checked_image(image), self._preprocessing)
+
     def scan(self, image: Image, frame: int = 0, time: float | None = None) -> Windows:
+        """A frame that `scan.every` skips has no windows."""
         image = checked_image(image)
         if (image.shape[1], image.shape[0]) != self.layout.size_wh:
             raise ScenetuneError(f"Frame {frame} has size {image.shape[1::-1]}, not {self.layout.size_wh}.")
         started = perf_counter()
-        filtered = preprocess(image, self._preprocessing) if self._tasks else image
+        tasks = [] if frame % self.layout.every else self._tasks
+        filtered = self._filtered(image) if tasks else image
         preprocessed = perf_counter()
-        found = scan(filtered, self._tasks, len(self._models), self.layout.floor)
+        found = SteppedScan(filtered, tasks, len(self._models), self.layout.floor).finish()
         found = self._describer.described(image, frame, found, [model.geometry for model in self._models])
         return Windows(
             self.layout,

@@ -85,7 +85,8 @@ def follow(scene: Scene, windows: Windows, boxes: Detections, state: StreakState
     if live:
         table[:live], descriptors[:live], ids[:live] = state.table, state.descriptors, state.ids
     lengths = np.linalg.norm(boxes.descriptors, axis=1, keepdims=True)
-    room = (len(boxes) + live) * (1 + min(settings.max_gap, len(frames)))
+    every = windows.layout.every
+    room = (len(boxes) + live) * min((1 + settings.max_gap) * every, 1 + len(frames))
     found, links = np.empty((room, 9), np.float32), np.empty((room, 3), np.int32)
     count, live, next_id = _follow(
         boxes.xyxy,
@@ -93,6 +94,7 @@ def follow(scene: Scene, windows: Windows, boxes: Detections, state: StreakState
         boxes.descriptors / np.maximum(lengths, np.float32(1e-9)),
         starts,
         restarts,
+        np.arange(frames.start, frames.stop) % every == 0,
         _rules(scene, windows.layout.size_wh),
         (table, descriptors, ids),
         live,
@@ -236,6 +238,7 @@ def _follow(
     appearances: Array,
     starts: Array,
     restarts: Array,
+    scanned: Array,
     rules: _Rules,
     streaks: tuple[Array, Array, Array],
     live: int,
@@ -272,11 +275,11 @@ def _follow(
             streak, box = table[number], NONE if box_of[number] == NONE else start + box_of[number]
             new = streak[SIGHTINGS] == 0
             decay = rules.hidden_decay if _is_hidden(streak, here[0], here[1], box_of[number]) else rules.gap_decay
-            if box == NONE:
+            if box == NONE and scanned[frame]:
                 streak[MISSES], streak[STRENGTH] = streak[MISSES] + 1, streak[STRENGTH] * decay
                 if streak[MISSES] > rules.max_gap:
                     continue
-            if box != NONE or streak[SIGHTINGS] >= rules.min_sightings:
+            if box != NONE or streak[MISSES] == 0 or streak[SIGHTINGS] >= rules.min_sightings:
                 _write_box(streak, found, count, 4)
                 if box != NONE:
                     # On a first frame everything is new, which says nothing against it.

@@ -22,6 +22,7 @@ class Layout:
     body: Geometry
     part: Geometry | None
     outside: bool = False  # the boxes are another detector's, with scores of any range
+    every: int = 1  # only the frames whose number is a multiple of this are scanned
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,11 @@
 """The settings of the scan."""
 
+from typing import Literal
+
 from scenetune.scene.fields import Settings, setting, switch
 from scenetune.scene.perspective import Region
+
+Pyramid = Literal["exact", "fast", "faster", "fastest"]
 
 
 class Preprocessing(Settings):
@@ -28,6 +32,15 @@ class Scan(Settings):
     )
     scale_step: float = setting(
         "Size step", "The ratio between one searched size and the next.", 1.05, within=(1.01, 2), unit="times"
+    )
+    pyramid: Pyramid = setting(
+        "Pyramid", "How many sizes are approximated from their neighbours. The fastest also skips every other.", "exact"
+    )
+    approximate_up_to: int | None = setting(
+        "Approximate up to level", "This level and the smaller ones are exact. Empty for none.", None, within=(1, 999)
+    )
+    every: int = setting(
+        "Scan every", "Streaks carry the boxes over the frames in between.", 1, within=(1, 50), unit="frames"
     )
     overhang: int = setting(
         "Overhang", "How far a window may reach beyond the frame.", 24, within=(0, 128), unit="model pixels"

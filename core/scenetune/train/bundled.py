@@ -1,7 +1,7 @@
 """Rebuilds the bundled models: python -m scenetune.train.bundled POSITIVES NEGATIVES OUTPUT_FOLDER"""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +12,7 @@ import typer
 from scenetune.arrays import Floats, Image, Size
 from scenetune.detect.geometry import Box
 from scenetune.detect.hog import Hog
-from scenetune.detect.model import Description, Model
+from scenetune.detect.model import Description, Features, Model
 from scenetune.detect.scan import levels_for
 from scenetune.errors import ScenetuneError
 from scenetune.files import read_bytes
@@ -43,6 +43,7 @@ class Recipe:
     rounds: int = 4  # the first takes random negatives, the others hard ones
     copies: int = 3  # of each positive; all but the first are moved, resized and coarsened a little
     coarsest: float = 2.5  # cameras that need an upscale show people this much less sharply than photographs
+    hog: Features = field(default_factory=Hog)
 
     def describe(self, bias: float = 0.0) -> Description:
         width, height = (side * self.zoom for side in PERSON_WH)
@@ -50,7 +51,7 @@ class Recipe:
         return Description(
             name=self.name,
             note=NOTE,
-            hog=Hog(),
+            hog=self.hog,
             window_wh=self.window_wh,
             object_box=(left, top, left + width, top + height * self.share),
             whole_box=(left, top, left + width, top + height),

@@ -1,0 +1,69 @@
+"""`scenetune test`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scenetune.cli.options import LabelOption
+from scenetune.cli.train import PYRAMID_HELP, ClipOption, ImagesOption, LabelsArgument, labelled_stills
+from scenetune.errors import ScenetuneError
+
+
+def score_model(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="A bundled name, a model file or an OpenCV HOG file.")],
+    labels: LabelsArgument,
+    label: LabelOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="BOXES.json", help="Write every box.")
+    ] = None,
+    pyramid: Annotated[str | None, typer.Option(metavar="P", help=f"Not as trained: {PYRAMID_HELP}")] = None,
+    images: ImagesOption = None,
+    clip: ClipOption = None,
+) -> None:
+    """Score a detector on labelled still images."""
+    from scenetune.analysis.evaluation import evaluate
+    from scenetune.cli.progress import stages
+    from scenetune.detect import Detector
+    from scenetune.files import replacing
+    from scenetune.formats.stills import as_labels
+    from scenetune.train.scoring import as_seen_by, detect_all
+
+    if output and (output.suffix.lower() != ".json" or output.resolve() == labels.resolve()):
+        raise ScenetuneError(f"Cannot write the boxes to {output}. Choose a .json file other than the labels.")
+    detector = Detector.load(model)
+    stills = as_seen_by(detector, labelled_stills(labels, label, images, clip).stills)
+    with stages() as progress:
+        found = detect_all(detector, stills, pyramid, progress)
+    if output:
+        boxes = [
+            {
+                "file_name": stills[frame].name,
+                "bbox": [round(side, 2) for side in (x, y, right - x, bottom - y)],
+                "score": score,
+            }
+            for frame, (x, y, right, bottom), score in zip(
+                found.frames.tolist(), found.xyxy.tolist(), found.scores.tolist(), strict=True
+            )
+        ]
+        with replacing(output) as scratch:
+            scratch.write_text(json.dumps(boxes) + "\n", encoding="utf-8")
+    truth, threshold = as_labels(stills), detector.search.threshold
+    every, reported = evaluate(found, truth), evaluate(found[found.scores > threshold], truth)
+    figures = [
+        ("ap50", "AP at IoU 0.5", every.ap50),
+        ("ap70", "AP at IoU 0.7", every.ap70),
+        ("log_average_miss_rate", "Log-average miss rate", every.log_average_miss_rate),
+        ("threshold", "The model's threshold", threshold),
+        ("precision", "Precision there", reported.precision),
+        ("recall", "Recall there", reported.recall),
+        ("false_per_image", "False positives an image", reported.false_per_frame),
+        ("objects", "Labelled boxes", every.people),
+        ("images", "Images", every.frames),
+    ]
+    if as_json:
+        typer.echo(json.dumps({name: value for name, _, value in figures}))
+    else:
+        typer.echo("\n".join(f"{title:<26}{value:>9.4g}" for _, title, value in figures))

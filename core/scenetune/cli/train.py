@@ -1,0 +1,100 @@
+"""`scenetune train`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from scenetune.cli.options import LabelOption
+from scenetune.errors import ScenetuneError
+
+if TYPE_CHECKING:
+    from scenetune.formats.stills import StillSet
+
+Features = StrEnum("Features", ["hog", "fhog"])
+Method = StrEnum("Method", ["mmod", "svm"])
+
+LabelsArgument = Annotated[
+    Path,
+    typer.Argument(
+        metavar="LABELS", readable=False, help="A file or folder: imglab, VOC, COCO, YOLO, labelme or CVAT."
+    ),
+]
+ImagesOption = Annotated[
+    Path | None, typer.Option("--images", metavar="FOLDER", help="Where the images are, if not near the labels.")
+]
+ClipOption = Annotated[
+    Path | None, typer.Option("--clip", metavar="SOURCE", help="The clip, for labels that `eval` reads.")
+]
+PYRAMID_HELP = "exact, fast, faster or fastest."
+
+
+def labelled_stills(labels: Path, label: str | None, images: Path | None, clip: Path | None) -> "StillSet":
+    from scenetune.cli.progress import say
+    from scenetune.formats import read_labels
+    from scenetune.formats.stills import StillSet, read_stills
+    from scenetune.train.clips import stills_of_clip
+    from scenetune.video import open_video
+
+    if clip is None:
+        found = read_stills(labels, label, images)
+    else:
+        with open_video(clip) as video:
+            found = StillSet(stills_of_clip(video, read_labels(labels, label)), label or "", [])
+    for note in found.notes:
+        say(note)
+    return found
+
+
+def train(
+    labels: LabelsArgument,
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The model file, ending in .npz.")],
+    features: Annotated[Features, typer.Option(help="Dalal-Triggs HOG or Felzenszwalb's.")] = Features.fhog,
+    label: LabelOption = None,
+    negatives: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Pictures without the object.")] = None,
+    method: Annotated[Method, typer.Option(help="Max-margin object detection, or an SVM on windows.")] = Method.mmod,
+    part: Annotated[bool, typer.Option("--part", help="Learn the upper third of each box, for fusion.")] = False,
+    colour: Annotated[bool, typer.Option("--colour", help="Take gradients in colour, not on luma.")] = False,
+    mirror: Annotated[bool, typer.Option(help="Learn from mirror images too.")] = True,
+    cost: Annotated[float | None, typer.Option(metavar="C", help="Skips the search by cross-validation.")] = None,
+    upscale: Annotated[float | None, typer.Option(metavar="X", min=0.01, help="Else chosen by the boxes.")] = None,
+    pyramid: Annotated[str, typer.Option(metavar="P", help=PYRAMID_HELP)] = "exact",
+    images: ImagesOption = None,
+    clip: ClipOption = None,
+) -> None:
+    """Train a detector for any object from labelled images."""
+    from scenetune.analysis.evaluation import evaluate
+    from scenetune.cli.progress import say, stages
+    from scenetune.detect import Detector
+    from scenetune.formats.stills import read_backgrounds
+    from scenetune.train.design import Options
+    from scenetune.train.trainer import train_detector
+
+    if output.suffix.lower() != ".npz" or not output.parent.is_dir():
+        raise ScenetuneError(
+            f"Cannot write the model {output}. Choose a name that ends in .npz, in a folder that exists."
+        )
+    found = labelled_stills(labels, label, images, clip)
+    backgrounds = read_backgrounds(negatives) if negatives else None
+    options = Options(
+        name=output.stem,
+        features="hog" if features == "hog" else "fhog",
+        method="svm" if method == "svm" else "mmod",
+        colour=colour,
+        mirror=mirror,
+        part=part,
+        cost=cost,
+        upscale=upscale,
+        pyramid=pyramid,
+        label=found.label,
+    )
+    with stages() as progress:
+        trained = train_detector(found.stills, options, evaluate, backgrounds.stills if backgrounds else (), progress)
+    trained.model.save(output)
+    for note in [*(backgrounds.notes if backgrounds else ()), *trained.notes]:
+        say(note)
+    for each, ap in trained.validation.items():
+        say(f"C = {each:g}: AP {ap:.3f} on held-out images{', chosen' if each == trained.cost else ''}")
+    (width, height), search = trained.model.geometry.window_wh, Detector(trained.model).search
+    say(f"Wrote {output}: a window of {width}x{height} at upscale {search.upscale:g}.")
