@@ -133,6 +133,7 @@ def test_an_empty_clip_changes_nothing_that_needs_people(images, tmp_path):
     assert (scene.perspective, scene.scan, scene.output, scene.zones) == (None, START.scan, START.output, ())
     assert scene.scaling.enabled
     assert scene.fusion.window
+    assert not scene.motion.enabled  # in half a second, somebody standing would pass for background
     assert all("too few" in texts(result)[part] for part in ("Perspective", "Threshold"))
     write_report(result, "Empty", tmp_path / "report.html")
 

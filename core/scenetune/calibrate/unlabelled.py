@@ -17,6 +17,7 @@ from scenetune.pipeline.windows import Windows
 from scenetune.scene import Scene, reference
 from scenetune.threads import map_threaded
 
+LEAST_SECONDS = 2.0
 VOUCHED_STAND_INS = {"fusion.stand_in_score": -0.5, "merge.stand_in_gain": 2.0}
 
 
@@ -117,6 +118,10 @@ def _find_background(site: Site, windows: Windows, survey: Scene) -> None:
     tracks = site.tracks(windows, survey)
     picture = reference.encode(background.empty_site(site.pictures, tracks.seen[tracks.people], size_wh))
     site.compare_with(reference.decode(picture))
+    if np.ptp(site.sample.video.times[site.sample.source_frames]) < LEAST_SECONDS:
+        text = "The footage is too short to tell people from fixtures, so its picture gives no motion evidence."
+        site.add(Proposal(title, text, {"reference_picture": picture, "motion.enabled": False}))
+        return
     text = "A picture with the people taken out. Windows that look just like it weigh less, but never nothing."
     site.add(Proposal(title, text, {"reference_picture": picture, "motion.enabled": True}))
 
@@ -125,15 +130,15 @@ def _adapt_detector(site: Site, windows: Windows, survey: Scene, train: bool) ->
     site.add(coverage.propose(site.scene, windows.layout.size_wh))
     if train:
         site.add(_train(site, windows, survey))
-    if site.scene.perspective and site.foregrounds is not None:
+    if site.scene.perspective and site.scene.motion.enabled:
         text = "Weak bodies, and weak parts of people whom the frame cuts off, count now that place and change vouch."
         changes = {"thresholds": survey.thresholds.edit({"body": FLOOR}), **VOUCHED_STAND_INS}
         site.add(Proposal("Window thresholds", text, changes))
 
 
 def _train(site: Site, windows: Windows, survey: Scene) -> Proposal:
-    if site.foregrounds is None:
-        return Proposal(site_model.TITLE, "Left alone: the background does not stay the same.")
+    if not site.scene.motion.enabled:
+        return Proposal(site_model.TITLE, "Left alone: the background is not known.")
     size_wh = windows.layout.size_wh
     tracks = site.tracks(windows, survey)
     people = tracks.steady[tracks.people & in_full_view(tracks.steady, size_wh)]
