@@ -5,22 +5,25 @@ from __future__ import annotations
 import logging
 import signal
 import sys
+from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from scenetune_app.jobs.interpreter import collection_paused, suit_worker_threads
-from scenetune_app.state.preferences import Paths
+from scenetune_app.jobs.opening import Wishes
+from scenetune_app.state.preferences import BoxFiles, Paths
 from scenetune_resources import DEMO_CLIP, DEMO_SCENE
 
 if TYPE_CHECKING:
+    from scenetune.analysis.box_sources import DetectionFiles
     from scenetune_app.window.main_window import MainWindow
 
 
-def open_window(paths: Paths) -> MainWindow:
+def open_window(paths: Paths, wishes: Wishes | None = None) -> MainWindow:
     """Show a window, in an application that exists already. Files and kernels load behind it."""
     from scenetune_app.window.main_window import MainWindow
 
@@ -29,19 +32,28 @@ def open_window(paths: Paths) -> MainWindow:
     window.show()
     # One after the other, since each thread that imports makes the interface wait for the GIL.
     if paths != Paths():
-        window.files.open(paths)
+        window.files.open(paths, wishes)
     QTimer.singleShot(0, window, lambda: window.coordinator.start(after=window.files.worker))
     return window
 
 
-def run_workbench(source: Path | None, scene: Path | None, labels: Path | None, demo: bool = False) -> int:
+def run_workbench(
+    source: Path | None,
+    scene: Path | None,
+    labels: Path | None,
+    demo: bool = False,
+    detections: DetectionFiles | None = None,
+    **wishes: Any,
+) -> int:
     """Run the window until it is closed, and return the exit status."""
     paths = Paths(source or DEMO_CLIP, scene or DEMO_SCENE, labels) if demo else Paths(source, scene, labels)
+    if detections:
+        paths = replace(paths, detections=BoxFiles(**vars(detections)))
     with collection_paused():
         suit_worker_threads()  # before Qt starts threads of its own
         application = QApplication.instance() or QApplication(["scenetune"])
         application.setApplicationName("Scenetune")
-        window = open_window(paths)
+        window = open_window(paths, Wishes(**wishes))
 
     def show_fault(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
         logging.getLogger(__name__).error("Unexpected error", exc_info=(kind, error, traceback))

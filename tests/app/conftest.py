@@ -6,10 +6,10 @@ import shutil
 import av
 import numpy as np
 import pytest
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
-from PySide6.QtGui import QColor, QKeySequence, QMouseEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QFileDialog, QLabel, QLineEdit, QMessageBox
 
 from scenetune import Detections, Pipeline, Scene, open_video
 from scenetune.analysis.store import WindowStore
@@ -291,6 +291,39 @@ class Driver:
                 QFileDialog, dialog, lambda _, title, offer, kinds: offers.append(offer) or (str(path or ""), "")
             )
         return offers
+
+    def drop(self, *paths):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+        how = (QPointF(600, 300), Qt.DropAction.CopyAction, data, LEFT, PLAIN)
+        for event in (QDragEnterEvent(*how), QDropEvent(*how)):
+            QApplication.sendEvent(self.window, event)
+        QApplication.processEvents()
+        self.settle()
+
+    def will_fill(self, answers):
+        """Fill in the next form by the titles of its fields, or cancel it for None. The list receives its text."""
+        asked = []
+
+        def fill():
+            if type(dialog := QApplication.activeModalWidget()) is not QDialog:
+                return
+            timer.stop()
+            asked.append(dialog.findChild(QLabel).text())
+            try:
+                for box in (*dialog.findChildren(QComboBox), *dialog.findChildren(QLineEdit)):
+                    if (text := (answers or {}).get(box.accessibleName())) and isinstance(box, QComboBox):
+                        self.choose(box, text)
+                    elif text:
+                        box.selectAll()
+                        QTest.keyClicks(box, text)
+            finally:
+                QTest.keyClick(dialog, Qt.Key.Key_Escape if answers is None else Qt.Key.Key_Return)
+
+        timer = QTimer(self.window, interval=1)
+        timer.timeout.connect(fill)
+        timer.start()
+        return asked
 
     def will_answer(self, text):
         """Click this button of the next question. The list that is returned receives the question."""

@@ -1,5 +1,6 @@
 """Nothing is lost."""
 
+import shutil
 import subprocess
 import sys
 import threading
@@ -152,12 +153,12 @@ def test_a_missing_model_is_one_message_and_the_clip_still_plays(user, library_b
     assert user.boxes == library_boxes.on_frame(2)
 
 
-def test_another_clip_keeps_the_scene_and_asks_about_the_labels(user, excerpt):
+def test_another_clip_keeps_the_scene_and_asks_about_the_labels(user, excerpt, tmp_path):
     user.draw_polygon(*TRIANGLE)
     user.page("labels")
     user.keys("C")
     scene, asked = user.scene, user.will_answer("Discard")
-    user.window.files.open(Paths(excerpt.source))
+    user.window.files.open(Paths(shutil.copy(excerpt.source, tmp_path / "another.mp4")))
     user.wait(lambda: not user.labels.complete_frames)
     assert asked == ["Save your changes to the labels?"]
     assert user.scene == scene

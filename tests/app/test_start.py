@@ -2,10 +2,6 @@ import subprocess
 import sys
 import threading
 
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication
-
 from scenetune import Scene
 from scenetune.pipeline.scanner import Scanner
 from scenetune_app import theme
@@ -50,12 +46,7 @@ def test_an_empty_window_says_what_to_do_and_its_button_opens_a_clip(launch, own
 def test_dropped_files_open_together_and_come_back_from_the_recent_list(launch, own_files, tmp_path):
     (tmp_path / "gt.txt").write_text("1,7,11,21,30,60,1,1,1\n")
     user = launch()
-    data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(path) for path in (tmp_path / "gt.txt", own_files.scene, own_files.source)])
-    how = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
-    for event in (QDragEnterEvent(QPointF(600, 300), *how), QDropEvent(QPointF(600, 300), *how)):
-        QApplication.sendEvent(user.window, event)
-    user.settle()
+    user.drop(tmp_path / "gt.txt", own_files.scene, own_files.source)
     assert user.labels.people_on(0) == {0: (10, 20, 40, 80)}
     user.window.close()
 

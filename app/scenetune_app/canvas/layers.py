@@ -110,6 +110,12 @@ def _final(sketch: Sketch, preview: Preview, layer: Layer) -> None:
     _with_scores(sketch, preview.detections[~preview.detections.predicted], layer)
 
 
+def draw_reported(sketch: Sketch, boxes: Detections) -> None:
+    """As the layers draw them, for a picture that has no trace."""
+    _with_scores(sketch, boxes[boxes.predicted], LAYERS["predicted"])
+    _with_scores(sketch, boxes[~boxes.predicted], LAYERS["final"])
+
+
 def _with_scores(sketch: Sketch, boxes: Detections, layer: Layer) -> None:
     layer.boxes(sketch, boxes.xyxy)
     for row in range(min(len(boxes), _MOST_TAGS)):

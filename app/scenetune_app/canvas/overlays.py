@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from scenetune.analysis.differences import compare
+from scenetune.arrays import Size
 from scenetune.scene import Scene, Zone
 from scenetune_app import theme
 from scenetune_app.canvas.layers import LAYERS, rejected_boxes
@@ -31,7 +32,8 @@ def draw_overlays(sketch: Sketch, bench: Bench, shot: Shot, pinned: bool) -> Non
         if key not in now.layers:
             continue
         if key == "polygons":
-            _draw_zones(sketch, bench, now.pin.scene if pinned and now.pin else bench.document.scene)
+            scene = now.pin.scene if pinned and now.pin else bench.document.scene
+            draw_zones(sketch, scene, bench.size_wh, editing=now.page == "polygons")
         elif key == "labels":
             _draw_labels(sketch, bench, shot.frame)
         elif preview and layer.draw:
@@ -62,10 +64,9 @@ def draw_badges(sketch: Sketch, bench: Bench, shot: Shot, pinned: bool) -> None:
     sketch.badges(badges)
 
 
-def _draw_zones(sketch: Sketch, bench: Bench, scene: Scene) -> None:
-    editing = bench.view.now.page == "polygons"
+def draw_zones(sketch: Sketch, scene: Scene, size_wh: Size, editing: bool = False) -> None:
     for zone in scene.zones:
-        points = np.array(zone.points) * bench.size_wh
+        points = np.array(zone.points) * size_wh
         applies = zone.enabled and scene.sanity.enabled
         colour = ZONE_COLOURS.get(zone.kind, theme.ORANGE) if applies else theme.GREY
         if applies and zone.kind != "keep-only":

@@ -69,6 +69,13 @@ class Sketch:
         rows = (corners.round() if whole_pixels else corners).tolist()
         return [QRectF(left, top, right - left, bottom - top) for left, top, right, bottom in rows]
 
+    def picture(self, image: QImage, xyxy: ArrayLike, opacity: float = 1.0) -> None:
+        self.painter.save()
+        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        self.painter.setOpacity(opacity)
+        self.painter.drawImage(self.rectangles(xyxy)[0], image)
+        self.painter.restore()
+
     def boxes(self, xyxy: ArrayLike, colour: str, width: int = 2, dashed: bool = False) -> None:
         """Wide lines get a dark edge, so that they show on any background."""
         if rectangles := self.rectangles(xyxy, whole_pixels=True):

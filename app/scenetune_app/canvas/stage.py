@@ -5,6 +5,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from scenetune_app.canvas.canvas import Canvas
+from scenetune_app.canvas.tools.features import FeatureTool
 from scenetune_app.canvas.tools.labelling import LabelTool
 from scenetune_app.canvas.tools.pairs import PairsTool
 from scenetune_app.canvas.tools.perspective import MarkingTool, PerspectiveTool
@@ -27,6 +28,7 @@ _TOOL_OF_PAGE: dict[str, type[Tool]] = {
     "grouping": BandwidthTool,
     "streaks": GateTool,
     "labels": LabelTool,
+    "speed": FeatureTool,
 }
 
 
@@ -46,6 +48,7 @@ class Stage(QWidget):
         layout.addWidget(self.canvas)
         bench.view.changed.connect(self._follow_view)
         bench.results.clip_changed.connect(self.fit)
+        bench.results.levels_changed.connect(self.canvas.update)
         self._follow_view()
 
     def fit(self) -> None:

@@ -117,7 +117,7 @@ class Coordinator(QObject):
         if self._footage and self._results.ready:
             from scenetune_app.jobs.engine import Engine
 
-            self._engine = Engine(self._footage.video)
+            self._engine = Engine(self._footage.video, self._footage.clip)
         self._scenes_changed()
 
     @property
@@ -207,6 +207,7 @@ class Coordinator(QObject):
         results.progress_changed.emit()
         if scanned.frame is None:
             results.layout, results.weight_pictures = scanned.layout, scanned.weight_pictures
+            results.kinds, results.misfits = scanned.kinds, scanned.misfits
             results.survey_changed.emit()
             if scanned.key != self._scan_key:  # the picture may have guessed the wrong store
                 self._scan_key = scanned.key
@@ -245,7 +246,7 @@ class Coordinator(QObject):
             self._surveyor.submit(self._engine.survey_rows(self._bench.document.scene), self._rows_arrived)
         elif self._choices.page == "fusion":
             scene = self._bench.document.scene
-            evidence = (self._engine, scene.scan, scene.thresholds, self._results.scanned.sum())
+            evidence = (self._engine, scene.scan, scene.outside, scene.thresholds, self._results.scanned.sum())
             if evidence != self._offsets_evidence:  # the fusion window itself changes none of the dots
                 self._surveyor.submit(self._engine.survey_offsets(scene), partial(self._offsets_arrived, evidence))
 

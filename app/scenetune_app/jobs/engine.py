@@ -3,28 +3,31 @@
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 from PySide6.QtGui import QImage
 
 from scenetune.analysis import survey
+from scenetune.analysis.box_sources import warnings_of
 from scenetune.analysis.clip_results import ClipResults
 from scenetune.analysis.explain import Explanation, explain, explain_box
 from scenetune.analysis.preview import WARM_UP_FRAMES, Preview, Previewer
 from scenetune.analysis.store import WindowStore
 from scenetune.analysis.summary import Summary, summarise
 from scenetune.arrays import Image, Mask
+from scenetune.classes import Kind
 from scenetune.errors import ScenetuneError
 from scenetune.formats.label_file import LabelFile
+from scenetune.pipeline.outside import OutsideScanner
 from scenetune.pipeline.scanner import Scanner, load_detectors
 from scenetune.pipeline.windows import Layout
 from scenetune.scene import Scene
 from scenetune.video import Video, open_video
 from scenetune_app.jobs.footage import picture_of
 from scenetune_app.jobs.worker import Job
-from scenetune_app.state.results import Answer
+from scenetune_app.state.results import Answer, Clip
 from scenetune_app.state.view import Probe
 
 _KEPT = 2  # scans and whole-clip results: the current scene's and scene A's
@@ -39,18 +42,20 @@ class Scanned:
     mask: Mask
     key: str
     layout: Layout
-    weight_pictures: tuple[QImage, ...]
+    weight_pictures: tuple[QImage, ...] = ()
+    kinds: tuple[Kind, ...] = ()
+    misfits: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class _Source:
-    scanner: Scanner
+    scanner: Scanner | OutsideScanner
     store: WindowStore
     previewers: tuple[Previewer, Previewer]  # for the current scene and for scene A
 
 
 class Engine:
-    def __init__(self, video: Video) -> None:
+    def __init__(self, video: Video, clip: Clip) -> None:
         self._video = video  # read only by the thread that shows it
         self._lock = threading.Lock()
         self._own = threading.local()
@@ -58,7 +63,8 @@ class Engine:
         self._sources: dict[str, _Source] = {}
         self._results: dict[Scene, ClipResults] = {}
         self._detectors = lru_cache(4)(lambda scan: load_detectors(Scene(scan=scan)))
-        self._scanner = lru_cache(4)(lambda scene: Scanner(scene, video.size_wh, self._detectors(scene.scan)))
+        self._boxes = lru_cache(4)(lambda choice: clip.boxes(Scene().edit(dict(choice)), video))
+        self._scanner = lru_cache(4)(self._make_scanner)
         self._likely: dict[object, str] = {}  # from scan settings to a key of `_sources`
 
     def close(self) -> None:
@@ -86,8 +92,7 @@ class Engine:
         """Scan the playhead's frame, then its neighbours, then the rest from the first frame on."""
         sources = [self._source(scene) for scene in scenes]
         first = sources[0]
-        pictures = tuple(picture_of(detector.weight_picture()) for detector in first.scanner.detectors)
-        yield Scanned(None, first.store.stored_mask(), first.scanner.key, first.scanner.layout, pictures)
+        yield (begun := _introduction(self._scanner(scenes[0]), first.store))
         visited = np.zeros(len(self._video), bool)  # a store that overflows must not be filled for ever
         try:
             while True:
@@ -99,7 +104,7 @@ class Engine:
                     if not source.store.has(number):
                         source.store.add(source.scanner.scan(frame.image, number, frame.time))
                 visited[number] = True
-                yield Scanned(number, first.store.stored_mask(), first.scanner.key, first.scanner.layout, pictures)
+                yield replace(begun, frame=number, mask=first.store.stored_mask())
         finally:
             for source in sources:
                 source.store.flush()
@@ -149,9 +154,16 @@ class Engine:
     def _likely_source(self, scene: Scene) -> _Source | None:
         """A guess that spares an edit the milliseconds of making a scanner. The scan job makes sure."""
         source, thresholds = self._sources.get(self._likely.get(_scan_settings(scene), "")), scene.thresholds
+        if source and source.scanner.layout.outside:
+            return source
         if source and thresholds.enabled and min(thresholds.body, thresholds.part) < source.scanner.layout.floor:
             return None
         return source
+
+    def _make_scanner(self, scene: Scene) -> Scanner | OutsideScanner:
+        if (boxes := self._boxes(_detector_choice(scene))) is not None:
+            return OutsideScanner(scene, self._video.size_wh, boxes)
+        return Scanner(scene, self._video.size_wh, self._detectors(scene.scan))
 
     def _source(self, scene: Scene) -> _Source:
         scanner = self._scanner(scene)
@@ -175,8 +187,22 @@ class Engine:
         return self._thread_video()[frame].image
 
 
+def _introduction(scanner: Scanner | OutsideScanner, store: WindowStore) -> Scanned:
+    begun = Scanned(None, store.stored_mask(), scanner.key, scanner.layout)
+    if isinstance(scanner, OutsideScanner):
+        kinds = tuple(getattr(scanner.source, "kinds", ()))
+        return replace(begun, kinds=kinds, misfits=tuple(warnings_of(scanner.source)))
+    return replace(begun, weight_pictures=tuple(picture_of(each.weight_picture()) for each in scanner.detectors))
+
+
+def _detector_choice(scene: Scene) -> tuple[tuple[str, object], ...]:
+    """All that decides another detector's boxes, so that no other edit reads its files again."""
+    paths = ("scan.body_model", "outside.required", "outside.body_class", "outside.part_class")
+    return tuple((path, scene.get(path)) for path in paths)
+
+
 def _scan_settings(scene: Scene) -> object:
-    return scene.scan, scene.reference_size, scene.reference_picture, scene.thresholds.enabled
+    return scene.scan, _detector_choice(scene), scene.reference_size, scene.reference_picture, scene.thresholds.enabled
 
 
 def _next_to_scan(stored: Mask, visited: Mask, playhead: int, whole_clip: bool) -> int | None:

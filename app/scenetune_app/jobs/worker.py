@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from scenetune.errors import ScenetuneError
+from scenetune_app.state.wording import in_window_words
 
 Value = TypeVar("Value")
 Job = Generator[Value | None, None, None]
@@ -72,7 +73,7 @@ class Worker(QObject):
         except StopIteration:
             pass
         except ScenetuneError as error:
-            self._reported.emit((ticket, self.failed.emit, str(error)))
+            self._reported.emit((ticket, self.failed.emit, in_window_words(str(error))))
         except Exception as error:
             _log.exception("Failed while %s", self._task)
             message = f"Something went wrong while {self._task}: {error!r}. Your work is unchanged."

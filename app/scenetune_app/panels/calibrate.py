@@ -8,6 +8,7 @@ from scenetune.scene.perspective import Perspective
 from scenetune_app.panels.page import Page
 from scenetune_app.panels.proposals import ProposalList
 from scenetune_app.state.bench import Bench
+from scenetune_app.state.detectors import uses_outside_boxes
 from scenetune_app.widgets.basics import button, column, label, note, row, rule
 from scenetune_app.widgets.editors import check_box, number_box, show_number
 from scenetune_app.widgets.form import Form
@@ -73,6 +74,8 @@ class CalibratePage(Page):
             needs_clip.setEnabled(self.bench.results.clip is not None)
         self._with_labels.setVisible(bool(self.bench.document.labels.complete_frames))
         self._show_proposals()
+        for of_own_detectors in (self.train, self._coverage, self.narrow, self.widen):
+            of_own_detectors.setVisible(not uses_outside_boxes(self.bench))
         perspective, region = scene.perspective, scene.scan.region
         self._summary.setText(
             "Drag the test figure about the picture. Its head and the horizon's ends correct the fit."

@@ -1,29 +1,35 @@
 """The detectors, their thresholds and the minimum score."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QPixmap
 from PySide6.QtWidgets import QLabel, QLineEdit
 
+from scenetune_app.panels.box_source import BoxSourceSection
 from scenetune_app.panels.page import Page
 from scenetune_app.state.bench import Bench
+from scenetune_app.state.detectors import uses_outside_boxes
 from scenetune_app.theme import set_icon
 from scenetune_app.widgets import dialogs
-from scenetune_app.widgets.basics import label, note, row, rule
+from scenetune_app.widgets.basics import column, label, note, row, rule
 from scenetune_app.widgets.editors import TextEditor
 from scenetune_app.widgets.form import Form
 
 _PICTURE_HEIGHT = 176
+_OF_OWN_DETECTORS = ("scan", "thresholds.body", "thresholds.part")
+_SET_ELSEWHERE = ("outside.body_class", "outside.part_class", "outside.required", "outside.score_map")
 
 
 class DetectPage(Page):
     key, title, glyph = "detect", "Detect", "account-search-outline"
     purpose = "Choose what is searched for, and how sure a box must be."
-    blocks = ("output", "thresholds", "scan")
+    blocks = ("output", "outside", "thresholds", "scan")
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Bench, actions: Mapping[str, QAction]) -> None:
         super().__init__(bench)
+        self.source = BoxSourceSection(bench, actions)
         self.form = Form(bench.document, self.blocks, skip=["scan.region"])
         for path, editor in self.form.editors.items():
             if path.endswith("_model") and isinstance(editor, TextEditor):
@@ -32,22 +38,30 @@ class DetectPage(Page):
                 browse.triggered.connect(lambda _=False, path=path: self._browse(path))
                 editor.box.addAction(browse, QLineEdit.ActionPosition.TrailingPosition)
         self.weights = [QLabel(alignment=Qt.AlignmentFlag.AlignTop) for _ in ("body", "part")]
-        self.lay_out(
-            note(self.purpose),
-            self.form,
+        self._weights = column(
             rule(),
             label("What the models look for", "heading"),
             row(*self.weights, None),
             note("Each stroke is an edge that counts in favour. The body model comes first."),
-            refresh_on=(bench.results.survey_changed,),
+            spacing=8,
         )
+        self._pictured: object = None
+        refresh_on = (bench.results.survey_changed, bench.document.scene_changed)
+        self.lay_out(note(self.purpose), self.source, self.form, self._weights, refresh_on=refresh_on)
 
     def _browse(self, path: str) -> None:
         if model := dialogs.file_to_open(self, "model", Path.home()):
             self.bench.document.edit({path: str(model)}, "Change the model")
 
     def refresh(self) -> None:
+        outside = uses_outside_boxes(self.bench)
+        self.source.refresh()
+        self.form.hide_only((*_OF_OWN_DETECTORS, *_SET_ELSEWHERE) if outside else ("outside",))
+        self._weights.setVisible(not outside)
         pictures, ratio = self.bench.results.weight_pictures, self.devicePixelRatioF()
+        if pictures is self._pictured:
+            return
+        self._pictured = pictures
         for holder in self.weights:
             holder.clear()
         for holder, picture in zip(self.weights, pictures, strict=False):

@@ -39,6 +39,12 @@ class LabelsPage(Page):
         self.complete_loop = button(
             "Whole loop", None, "Mark every frame of the loop as complete.", partial(label_edits.complete_loop, bench)
         )
+        self.importer = button(
+            "Import\N{HORIZONTAL ELLIPSIS}", "import", "Another tool's labels", actions["import_labels"].trigger
+        )
+        self.exporter = button(
+            "Export\N{HORIZONTAL ELLIPSIS}", "export", "For another tool", actions["export_labels"].trigger
+        )
         self.counts = note()
         self.curve = CurvePlot(bench.document)
         self.figures = label(wrap=True)
@@ -58,6 +64,7 @@ class LabelsPage(Page):
                 ),
                 button("Save", "content-save-outline", "Save the labels", actions["save_labels"].trigger),
             ),
+            row(self.importer, self.exporter),
             refresh_on=(
                 bench.document.changed,
                 bench.view.changed,

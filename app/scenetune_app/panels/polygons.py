@@ -1,8 +1,10 @@
 """The list of polygons, and the settings and corners of the selected one."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSpinBox
 
 from scenetune.scene import Zone
@@ -24,11 +26,17 @@ class PolygonsPage(Page):
     purpose = "Outline where nobody can be, or the only places that matter. A polygon tests the dot on each box."
     blocks = ("sanity", "zones")
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Bench, actions: Mapping[str, QAction]) -> None:
         super().__init__(bench)
         self.new = button("New polygon", "plus", "Draw a polygon (N)", partial(zone_edits.start_drawing, bench))
         self.delete = button(
             "Delete", "delete-outline", "Delete the selected polygon", partial(zone_edits.delete_selected_zone, bench)
+        )
+        self.importer = button(
+            "Import\N{HORIZONTAL ELLIPSIS}", "import", "From another tool (Ctrl+I)", actions["import_polygons"].trigger
+        )
+        self.exporter = button(
+            "Export\N{HORIZONTAL ELLIPSIS}", "export", "For another tool (Ctrl+E)", actions["export_polygons"].trigger
         )
         self.list = QListWidget()
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -53,7 +61,7 @@ class PolygonsPage(Page):
         )
         self.lay_out(
             note(self.purpose),
-            row(self.new, self.delete),
+            column(row(self.new, self.delete), row(self.importer, self.exporter), spacing=4),
             self.list,
             self._details,
             Form(bench.document, ["sanity"]),

@@ -1,14 +1,35 @@
 """What the window remembers between runs."""
 
 import json
-from dataclasses import dataclass
+import re
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
 
+from scenetune.arrays import Size
 from scenetune.files import user_folder
 
 _MOST_RECENT = 10
+
+
+def size_in(text: str | None) -> Size | None:
+    match = re.fullmatch(r"\s*([1-9]\d{0,4})\s*[xX]\s*([1-9]\d{0,4})\s*", text or "")
+    return (int(match[1]), int(match[2])) if match else None
+
+
+@dataclass(frozen=True)
+class BoxFiles:
+    """The fields of the core's `DetectionFiles`, which cannot be imported without Numba."""
+
+    body: Path
+    part: Path | None = None
+    first_frame: int | None = None
+    size_wh: Size | None = None
+
+    @classmethod
+    def from_plain(cls, body: str, part: str | None, first_frame: int | None, size_wh: list[int] | None) -> "BoxFiles":
+        return cls(Path(body), Path(part) if part else None, first_frame, (size_wh[0], size_wh[1]) if size_wh else None)
 
 
 @dataclass(frozen=True)
@@ -18,17 +39,27 @@ class Paths:
     source: Path | None = None
     scene: Path | None = None
     labels: Path | None = None
+    detections: BoxFiles | None = None
+
+    @property
+    def files(self) -> list[Path]:
+        boxes = (self.detections.body, self.detections.part) if self.detections else ()
+        return [path for path in (self.source, self.scene, self.labels, *boxes) if path]
 
     @property
     def name(self) -> str:
-        return " \N{MIDDLE DOT} ".join(path.name for path in (self.source, self.scene) if path)
+        named = (self.source, self.detections.body if self.detections else None, self.scene)
+        return " \N{MIDDLE DOT} ".join(path.name for path in named if path)
 
     def to_json(self) -> str:
-        return json.dumps({name: path and str(path) for name, path in vars(self).items()})
+        return json.dumps(asdict(self), default=str)
 
     @classmethod
     def from_json(cls, text: str) -> "Paths":
-        return cls(**{name: path and Path(path) for name, path in json.loads(text).items()})
+        stored = json.loads(text)
+        boxes = stored.pop("detections", None)
+        paths = {name: path and Path(path) for name, path in stored.items()}
+        return cls(**paths, detections=boxes and BoxFiles.from_plain(**boxes))
 
 
 class Preferences(QSettings):

@@ -11,13 +11,18 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
 from scenetune.arrays import Mask, Size
+from scenetune.classes import Kind
 from scenetune.scene import Scene
+from scenetune.video import Video
+from scenetune_app.state.preferences import BoxFiles
 
 if TYPE_CHECKING:  # these import Numba, which the window does not wait for
     from scenetune.analysis.explain import Explanation
     from scenetune.analysis.preview import Preview
     from scenetune.analysis.summary import Summary
     from scenetune.analysis.survey import PartOffsets, RowProfile
+    from scenetune.detect.steps import LevelTime
+    from scenetune.pipeline.outside import BoxSource
     from scenetune.pipeline.windows import Layout
 
 
@@ -27,6 +32,13 @@ class Clip:
     frame_count: int
     fps: float
     size_wh: Size
+    detections: BoxFiles | None = None
+
+    def boxes(self, scene: Scene, video: Video) -> BoxSource | None:
+        """None where the scene's own detectors scan. It reads files, so it is for workers."""
+        from scenetune.analysis.box_sources import DetectionFiles, open_boxes
+
+        return open_boxes(scene, video, DetectionFiles(**vars(self.detections)) if self.detections else None)
 
 
 @dataclass(frozen=True)
@@ -47,6 +59,19 @@ class Answer:
     explanation: Explanation | None  # None if the chosen streak is not on this frame
 
 
+@dataclass(frozen=True)
+class Levels:
+    """The pyramid on one frame."""
+
+    subject: object  # all that decides it
+    frame: int
+    times: list[LevelTime]
+    numbers: list[int]  # of the levels that are scanned
+    pictured: int | None = None
+    features: QImage | None = None
+    xyxy: tuple[float, float, float, float] = (0, 0, 0, 0)  # what the features cover
+
+
 class Results(QObject):
     clip_changed = Signal()
     shot_changed = Signal()
@@ -54,7 +79,9 @@ class Results(QObject):
     summary_changed = Signal()
     answer_changed = Signal()
     survey_changed = Signal()
+    levels_changed = Signal()
     failed = Signal(str)
+    detections_wanted = Signal(object)  # BoxFiles for the clip that is open
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -71,8 +98,11 @@ class Results(QObject):
         self.answer: Answer | None = None
         self.row_profile: RowProfile | None = None
         self.part_offsets: PartOffsets | None = None
+        self.levels: Levels | None = None
         self.layout: Layout | None = None
         self.weight_pictures: tuple[QImage, ...] = ()
+        self.kinds: tuple[Kind, ...] = ()  # the classes that an outside detector offers
+        self.misfits: tuple[str, ...] = ()  # between its boxes and the clip
         for signal in (
             self.clip_changed,
             self.shot_changed,

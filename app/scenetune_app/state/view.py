@@ -41,6 +41,7 @@ class Choices:
     side_by_side: bool = False
     figure: Point | None = None  # the test figure's feet, in fractions of the frame
     bandwidth: str = "grouping"  # the block whose bandwidth is drawn
+    level: int | None = None  # whose features are drawn: a place among the levels that are scanned
     track: int | None = None  # an index into the labels' tracks
     region: int | None = None  # an index into the labels' ignore regions
 

@@ -1,19 +1,45 @@
 """The few questions that must be answered before anything else happens."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QFormLayout,
+    QLineEdit,
+    QMessageBox,
+    QPlainTextEdit,
+    QVBoxLayout,
+    QWidget,
+)
 
+from scenetune.analysis.questions import Question
 from scenetune.formats.label_file import ENDING
+from scenetune_app.widgets.basics import label
+
+Fields = Mapping[str, str | Sequence[str]]  # by title: a text to edit, or choices
 
 SCENE_ENDING = ".scene.json"
 FILTERS = {
     "clip": "Videos and images (*.mp4 *.mkv *.avi *.mov *.mpg *.mpeg *.ts *.webm *.h264 *.jpg *.png);;All files (*)",
     "scene": f"Scenes (*{SCENE_ENDING});;All files (*)",
-    "model": "Models (*.npz *.yml *.yaml *.xml);;All files (*)",
-    "labels": f"Labels (*{ENDING} *.txt *.csv *.xml);;All files (*)",
+    "model": "Models (*.npz *.onnx *.yml *.yaml *.xml);;All files (*)",
+    "labels": f"Labels (*{ENDING} *.txt *.csv *.xml *.zip *.json);;All files (*)",
+    "detections": "Detections (*.txt *.csv *.json *.jsonl *.ndjson);;All files (*)",
+    "polygons": "Polygons (*.yml *.yaml *.txt *.ini *.cfg *.conf *.json *.xml *.zip);;All files (*)",
+}
+_FOLDERS = {"folder": "images", "label folder": "labelme files"}
+_OPTION_TITLES = {
+    "label": "Class",
+    "class": "Class",
+    "part_class": "Part class",
+    "camera": "Camera",
+    "first_frame": "The first frame's number",
+    "detections_size": "Made at size",
 }
 
 
@@ -31,10 +57,55 @@ def choose(parent: QWidget, question: str, detail: str, answers: Sequence[str]) 
     return next((answer for answer, each in zip(answers, buttons, strict=True) if each is box.clickedButton()), None)
 
 
+def ask(parent: QWidget, question: str, fields: Fields, open_ended: bool = False) -> dict[str, str] | None:
+    """The answers by title, or None for Cancel. `open_ended` lets the user type what is not among the choices."""
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("Scenetune")
+    dialog.setMinimumWidth(380)
+    form = QFormLayout(dialog)
+    form.addRow(label(question, wrap=True))
+    readers = {}
+    for title, offer in fields.items():
+        box: QLineEdit | QComboBox
+        if isinstance(offer, str):
+            box = QLineEdit(offer, placeholderText="Optional")
+            readers[title] = box.text
+        else:
+            box = QComboBox(editable=open_ended)
+            box.addItems(offer)
+            readers[title] = box.currentText
+        box.setAccessibleName(title)
+        form.addRow(label(title), box)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    form.addRow(buttons)
+    answers = {title: read().strip() for title, read in readers.items()} if dialog.exec() else None
+    dialog.deleteLater()
+    return answers
+
+
+def answer(parent: QWidget, question: Question) -> str | None:
+    title = _OPTION_TITLES[question.option]
+    answers = ask(parent, question.fault, {title: question.choices}, open_ended=title.lower().endswith("class"))
+    return answers[title] if answers else None
+
+
+def show_text(parent: QWidget, heading: str, text: str) -> None:
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("Scenetune")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    layout = QVBoxLayout(dialog)
+    layout.addWidget(label(heading, wrap=True))
+    layout.addWidget(QPlainTextEdit(plainText=text, readOnly=True))
+    dialog.resize(640, 400)
+    dialog.show()
+
+
 def file_to_open(parent: QWidget, kind: str, folder: Path) -> Path | None:
-    """`kind` is one of FILTERS, or "folder"."""
-    if kind == "folder":
-        name = QFileDialog.getExistingDirectory(parent, "Scenetune: open a folder of images", str(folder))
+    """`kind` is one of FILTERS, "folder" or "label folder"."""
+    if kind in _FOLDERS:
+        name = QFileDialog.getExistingDirectory(parent, f"Scenetune: open a folder of {_FOLDERS[kind]}", str(folder))
     else:
         name = QFileDialog.getOpenFileName(parent, f"Scenetune: open {kind}", str(folder), FILTERS[kind])[0]
     return Path(name) if name else None

@@ -45,6 +45,7 @@ class Form(QWidget):
         self._document, self._skip, self._prefix = document, skip, prefix
         self._rows: dict[str, _Row] = {}
         self._block_resets: dict[str, _Row] = {}
+        self._widgets: dict[str, QWidget] = {}
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(6)
@@ -59,6 +60,11 @@ class Form(QWidget):
 
     def reset_button(self, path: str) -> QToolButton:
         return (self._rows | self._block_resets)[path].reset
+
+    def hide_only(self, paths: Collection[str]) -> None:
+        """Hide the settings and blocks that do not apply just now, and show the rest."""
+        for path, widget in self._widgets.items():
+            widget.setHidden(path in paths)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -89,8 +95,9 @@ class Form(QWidget):
 
     def _build(self, path: str, field: FieldInfo, default: Any) -> QWidget:
         if isinstance(default, Settings):
-            return self._build_block(path, field, default)
-        editor = make_editor(field)
+            self._widgets[path] = self._build_block(path, field, default)
+            return self._widgets[path]
+        self._widgets[path] = editor = make_editor(field)
         if isinstance(editor, NumberEditor):
             editor.slider.setTracking(not path.startswith(_SLOW_BLOCK))
         editor.edited.connect(partial(self._send, path, f"Change {(field.title or path).lower()}"))

@@ -57,6 +57,9 @@ class Plot(QWidget):
             pyqtgraph.ScatterPlotItem(pen=None, brush=QColor(theme.translucent(colour, alpha)), size=size), True
         )
 
+    def bars(self, colour: str) -> Any:
+        return self.add(pyqtgraph.BarGraphItem(x=[0], height=[0], width=0.8, brush=colour, pen=pyqtgraph.mkPen(None)))
+
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
             self._colour()

@@ -33,7 +33,7 @@ class Command:
 
 def _commands(window: MainWindow) -> dict[str, list[Command | str | None]]:
     """By menu. None is a separator, and a text is a submenu that the window fills."""
-    bench, files, stage = window.bench, window.files, window.stage
+    bench, files, stage, exchange = window.bench, window.files, window.stage, window.exchange
     playback, history, view = bench.playback, bench.document.history, bench.view
     return {
         "&File": [
@@ -41,8 +41,16 @@ def _commands(window: MainWindow) -> dict[str, list[Command | str | None]]:
                 "open_clip", f"Open clip{_MORE}", partial(files.ask_to_open, "clip"), ("Ctrl+O",), "folder-open-outline"
             ),
             Command("open_folder", f"Open folder of images{_MORE}", partial(files.ask_to_open, "folder")),
+            Command("live", f"Live camera{_MORE}", window.show_live, ("Ctrl+Shift+L",), "cctv"),
             "Open recent",
             Command("demo", "Open the demo", partial(files.open, Paths(DEMO_CLIP, DEMO_SCENE))),
+            None,
+            Command(
+                "open_detections", f"Open detections{_MORE}", partial(files.ask_to_open, "detections"), ("Ctrl+D",)
+            ),
+            Command("open_parts", f"Open detections of parts{_MORE}", partial(files.ask_to_open, "parts")),
+            Command("open_model", f"Open model{_MORE}", partial(files.ask_to_open, "model")),
+            Command("own_detector", "Use Scenetune's own detector", files.use_own_detector),
             None,
             "New scene",
             Command("open_scene", f"Open scene{_MORE}", partial(files.ask_to_open, "scene"), ("Ctrl+Shift+O",)),
@@ -52,7 +60,14 @@ def _commands(window: MainWindow) -> dict[str, list[Command | str | None]]:
             Command("open_labels", f"Open labels{_MORE}", partial(files.ask_to_open, "labels"), ("Ctrl+L",)),
             Command("save_labels", "Save labels", partial(files.save, "labels")),
             Command("save_labels_as", f"Save labels as{_MORE}", partial(files.save, "labels", True)),
-            Command("export_labels", f"Export labels for MOTChallenge{_MORE}", files.export_labels),
+            None,
+            Command("import_labels", f"Import labels{_MORE}", exchange.ask_for_labels),
+            Command(
+                "import_folder", f"Import a folder of labels{_MORE}", partial(exchange.ask_for_labels, "label folder")
+            ),
+            Command("export_labels", f"Export labels{_MORE}", exchange.export_labels),
+            Command("import_polygons", f"Import polygons{_MORE}", exchange.ask_for_polygons, ("Ctrl+I",)),
+            Command("export_polygons", f"Export polygons{_MORE}", exchange.export_polygons, ("Ctrl+E",)),
             None,
             Command("quit", "Quit", window.close, ("Ctrl+Q",)),
         ],

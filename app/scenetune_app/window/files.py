@@ -1,35 +1,32 @@
 """Opening and saving. Whatever fails, the work in the window stays as it was."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from scenetune.analysis.questions import Question
 from scenetune.errors import ScenetuneError
-from scenetune.formats import label_file, read_labels
-from scenetune.formats.label_file import LabelFile
+from scenetune.formats import label_file
 from scenetune.scene import Scene
+from scenetune.scene.blocks import Outside
 from scenetune_app.jobs.footage import Footage
-from scenetune_app.jobs.worker import Job, Worker
+from scenetune_app.jobs.opening import Kind, Opened, Wishes, is_installed, or_question, read_files
+from scenetune_app.jobs.worker import Worker
 from scenetune_app.state.bench import Bench
-from scenetune_app.state.preferences import Paths, Preferences
+from scenetune_app.state.detectors import has_onnx_model
+from scenetune_app.state.preferences import BoxFiles, Paths, Preferences, size_in
 from scenetune_app.state.recovery import Draft
 from scenetune_app.state.saved_file import SavedFile
+from scenetune_app.state.wording import in_window_words
 from scenetune_app.widgets import dialogs
-from scenetune_resources import ROOT
 
-Kind = Literal["scene", "labels"]
 KINDS: tuple[Kind, ...] = ("scene", "labels")
 _ENDINGS = {"scene": dialogs.SCENE_ENDING, "labels": label_file.ENDING}
-
-
-@dataclass(frozen=True)
-class _Opened:
-    footage: Footage | None
-    parts: dict[Kind, SavedFile]
 
 
 class Files(QObject):
@@ -42,26 +39,67 @@ class Files(QObject):
         self.saved: dict[Kind, SavedFile] = {kind: SavedFile(getattr(bench.document.work, kind)) for kind in KINDS}
         self.worker = Worker("opening a file", self)
         self.worker.failed.connect(bench.results.failed)
+        bench.results.detections_wanted.connect(lambda files: self.open(Paths(detections=files)))
 
     @property
     def paths(self) -> Paths:
         clip = self._bench.results.clip
-        return Paths(clip.path if clip else None, self.saved["scene"].path, self.saved["labels"].path)
+        source, detections = (clip.path, clip.detections) if clip else (None, None)
+        return Paths(source, self.saved["scene"].path, self.saved["labels"].path, detections)
 
     def unsaved(self) -> list[Kind]:
         return [kind for kind in KINDS if getattr(self._bench.document.work, kind) != self.saved[kind].value]
 
     def ask_to_open(self, kind: str) -> None:
-        if path := dialogs.file_to_open(self._window, kind, self._folder()):
-            self.open(Paths(**{kind if kind in KINDS else "source": path}))
+        if path := dialogs.file_to_open(self._window, "detections" if kind == "parts" else kind, self.folder()):
+            self.open_roles({"source" if kind in ("clip", "folder") else kind: path})
 
-    def open(self, paths: Paths) -> None:
+    def open_roles(self, roles: dict[str, Path]) -> None:
+        """By role: source, scene, labels, model, detections or parts."""
+        detections = BoxFiles(roles["detections"]) if "detections" in roles else None
+        if "parts" in roles:
+            if (detections := detections or self.paths.detections) is None:
+                self._bench.results.failed.emit("Parts are fused with stored detections. Open those first.")
+                return
+            detections = replace(detections, part=roles["parts"])
+        paths = Paths(roles.get("source"), roles.get("scene"), roles.get("labels"), detections)
+        self.open(paths, Wishes(model=roles.get("model")))
+
+    def open(self, paths: Paths, wishes: Wishes | None = None) -> None:
         """All of the files or none. Another clip keeps the scene, which belongs to the camera, but not the labels."""
+        wishes, present = wishes or Wishes(), self.paths
+        if paths.source is None and (paths.detections or (wishes.model and present.detections)):
+            if present.source is None:
+                self._bench.results.failed.emit("Detections belong to a clip. Open it first, or drop both together.")
+                return
+            paths = replace(paths, source=present.source)
         self._bench.document.remarked.emit("Opening\N{HORIZONTAL ELLIPSIS}")
-        self.worker.submit(_read(paths, self._bench.results.clip is not None), self._adopt)
+        read = partial(read_files, paths, wishes, self._bench.document.scene, present.source)
+        self.worker.submit(or_question(read), partial(self._arrived, paths, wishes))
+
+    def use_own_detector(self) -> None:
+        document, changes = self._bench.document, dict[str, Any](outside=Outside())
+        if has_onnx_model(document.scene):
+            changes |= {path: Scene().get(path) for path in ("scan.body_model", "scan.part_model")}
+        document.edit(changes, "Change the detector")
+        if self.paths.detections:
+            self.open(Paths(self.paths.source))
+
+    def _arrived(self, paths: Paths, wishes: Wishes, found: Opened | Question) -> None:
+        if not isinstance(found, Question):
+            self._adopt(found)
+        elif not (answer := dialogs.answer(self._window, found)):
+            self._bench.document.remarked.emit("Nothing was opened.")
+        elif paths.detections and found.option == "first_frame":
+            self.open(replace(paths, detections=replace(paths.detections, first_frame=int(answer))), wishes)
+        elif paths.detections and found.option == "detections_size":
+            self.open(replace(paths, detections=replace(paths.detections, size_wh=size_in(answer))), wishes)
+        else:
+            chosen: dict[str, Any] = {"body_class" if found.option == "class" else found.option: answer}
+            self.open(paths, replace(wishes, **chosen))
 
     def start_from(self, preset: str) -> None:
-        self._adopt(_Opened(None, {"scene": SavedFile(Scene.preset(preset))}))
+        self._adopt(Opened(None, {"scene": SavedFile(Scene.preset(preset))}))
 
     def resume(self, draft: Draft) -> None:
         """Take up autosaved work. It comes back even if its clip has gone."""
@@ -71,7 +109,9 @@ class Files(QObject):
         self._bench.document.reset(draft.work)
         self.changed.emit()
         if draft.paths.source:
-            self.worker.submit(_read(Paths(draft.paths.source), replaces_clip=False), self._adopt)
+            paths = Paths(draft.paths.source, detections=draft.paths.detections)
+            read = partial(read_files, paths, Wishes(), draft.work.scene, None)
+            self.worker.submit(or_question(read), partial(self._arrived, paths, Wishes()))
 
     def may_drop(self, kinds: tuple[Kind, ...] = KINDS) -> bool:
         """Offer to save what would be lost. False means that the user wants to stay, or that saving failed."""
@@ -92,7 +132,7 @@ class Files(QObject):
             if (answer := dialogs.choose(self._window, question, "Overwriting loses those changes.", answers)) is None:
                 return False
             path = path if answer == "Overwrite" else None
-        path = path or self._ask_where(kind, _ENDINGS[kind], self.saved[kind].path)
+        path = path or self.ask_where(kind, _ENDINGS[kind], self.saved[kind].path)
         document, clip = self._bench.document, self._bench.results.clip
         work = document.work
         if kind == "scene" and clip and work.scene.reference_size is None:
@@ -104,18 +144,12 @@ class Files(QObject):
         self._remember()
         return True
 
-    def export_labels(self) -> None:
-        labels = self._bench.document.labels
-        if not labels.complete_frames:
-            self._bench.results.failed.emit("Only complete frames are exported. Mark one on the Labels page first.")
-            return
-        path = self._ask_where("MOTChallenge labels", ".txt", None)
-        has_gaps = len(labels.complete_frames) < self._bench.playback.frame_count
-        if path and self._write(labels.export_mot, path) and has_gaps:
-            self._bench.results.failed.emit(
-                f"Exported {path.name}. MOTChallenge cannot mark a frame as unlabelled, so other tools will take "
-                "the frames that are not complete as empty."
-            )
+    def label_misfit(self) -> list[str]:
+        clip, tracks = self._bench.results.clip, self._bench.document.labels.tracks
+        last = max((track.keys[-1].frame for track in tracks), default=-1)
+        if clip and last >= clip.frame_count:
+            return [f"The labels go on to frame {last:,}, past the end. Are they for this clip?"]
+        return []
 
     def _write(self, write: Callable[[Path], None], path: Path) -> bool:
         try:
@@ -126,18 +160,16 @@ class Files(QObject):
         self._bench.document.remarked.emit(f"Saved {path.name}.")
         return True
 
-    def _folder(self) -> Path:
-        known = [path for path in vars(self.paths).values() if path] + [
-            each.source for each in self._preferences.recent()
-        ]
-        return next((path.parent for path in known if path and not _is_installed(path)), Path.home())
+    def folder(self) -> Path:
+        known = [*self.paths.files, *(each.source for each in self._preferences.recent())]
+        return next((path.parent for path in known if path and not is_installed(path)), Path.home())
 
-    def _ask_where(self, kind: str, ending: str, present: Path | None) -> Path | None:
+    def ask_where(self, kind: str, ending: str, present: Path | None = None, suffix: str = "") -> Path | None:
         source = self.paths.source
-        suggestion = present or self._folder() / f"{source.stem if source else 'untitled'}{ending}"
+        suggestion = present or self.folder() / f"{source.stem if source else 'untitled'}{suffix}{ending}"
         return dialogs.file_to_save(self._window, kind, suggestion, ending)
 
-    def _adopt(self, opened: _Opened) -> None:
+    def _adopt(self, opened: Opened) -> None:
         if not self.may_drop(tuple(opened.parts)):
             if opened.footage:
                 opened.footage.video.close()
@@ -148,36 +180,19 @@ class Files(QObject):
         if opened.parts:
             values: dict[str, Any] = {kind: part.value for kind, part in opened.parts.items()}
             bench.document.reset(replace(bench.document.work, **values))
+        bench.document.edit(opened.changes, "Change the detector")
         if opened.footage:
+            frame = bench.playback.frame if opened.footage.clip.path == self.paths.source else 0
             self._use(opened.footage)
+            if frame:
+                bench.playback.seek(frame)
         self._remember()
         self.opened.emit()
-        faults = opened.footage.video.warnings if opened.footage else []
-        last_labelled = max((track.keys[-1].frame for track in bench.document.labels.tracks), default=-1)
-        if bench.results.clip and last_labelled >= bench.results.clip.frame_count:
-            faults.append(f"The labels go on to frame {last_labelled:,}, past the end. Are they for this clip?")
+        faults = [*(opened.footage.video.warnings if opened.footage else []), *opened.warnings, *self.label_misfit()]
         if faults:
-            bench.results.failed.emit(" ".join(faults))
+            bench.results.failed.emit(in_window_words(" ".join(faults)))
 
     def _remember(self) -> None:
-        if self.paths.source and not _is_installed(self.paths.source):
+        if self.paths.source and not is_installed(self.paths.source):
             self._preferences.remember(self.paths)
         self.changed.emit()
-
-
-def _is_installed(path: Path) -> bool:
-    return path.resolve().is_relative_to(ROOT.resolve())
-
-
-def _read(paths: Paths, replaces_clip: bool) -> Job[_Opened]:
-    """Files in the installation, and other tools' labels, get no path, so they are never written over."""
-    parts: dict[Kind, SavedFile] = {}
-    if paths.scene:
-        parts["scene"] = SavedFile.of(Scene.load(paths.scene), None if _is_installed(paths.scene) else paths.scene)
-    if paths.labels and label_file.is_label_file(paths.labels):
-        parts["labels"] = SavedFile.of(LabelFile.load(paths.labels), paths.labels)
-    elif paths.labels:
-        parts["labels"] = SavedFile(LabelFile.from_labels(read_labels(paths.labels)))
-    elif paths.source and replaces_clip:
-        parts["labels"] = SavedFile(LabelFile())
-    yield _Opened(Footage(paths.source) if paths.source else None, parts)

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QEvent, Qt
+from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -15,25 +15,29 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from scenetune.formats import label_file, mot
 from scenetune.scene import preset_names
 from scenetune_app import theme
 from scenetune_app.canvas.layers import LAYERS
 from scenetune_app.canvas.stage import Stage
 from scenetune_app.jobs.calibrator import Calibrator
 from scenetune_app.jobs.coordinator import Coordinator
+from scenetune_app.jobs.speed import SpeedStudy
+from scenetune_app.jobs.training import Training
 from scenetune_app.panels.layers import LayersPanel
 from scenetune_app.panels.timings import TimingsPanel
 from scenetune_app.panels.why import WhyPanel
 from scenetune_app.state.bench import Bench
-from scenetune_app.state.preferences import Paths, Preferences
+from scenetune_app.state.preferences import Preferences
 from scenetune_app.timeline.plots import TimelinePlots
 from scenetune_app.timeline.transport import Transport
 from scenetune_app.widgets.banner import Banner
 from scenetune_app.widgets.basics import column, literal, row
 from scenetune_app.window.autosave import Autosave
 from scenetune_app.window.commands import build_menus
+from scenetune_app.window.dropping import sort_dropped
+from scenetune_app.window.exchange import Exchange
 from scenetune_app.window.files import Files
+from scenetune_app.window.live import LiveWindow
 from scenetune_app.window.pages import PageDock
 from scenetune_app.window.status import StatusLine
 from scenetune_app.window.welcome import Welcome
@@ -53,7 +57,13 @@ class MainWindow(QMainWindow):
         self.bench = bench = Bench(self)
         self.coordinator = Coordinator(bench)
         self.calibrator = Calibrator(bench, self.coordinator.set_analysing)
+        self.training = Training(bench, self.coordinator.set_analysing)
+        self.speed = SpeedStudy(bench, self.coordinator.set_analysing)
+        self.live: LiveWindow | None = None
         self.files = Files(self, bench, self.preferences, self.coordinator.use)
+        self.notice = Banner()
+        self.exchange = Exchange(self, bench, self.files, self.notice)
+        self._jobs = (self.files.worker, self.exchange, self.training, self.speed, self.calibrator, self.coordinator)
         self.stage = Stage(bench)
         self.commands, self.submenus = build_menus(self)
         self.errors, self.recovery, self.stale = Banner(), Banner(), Banner()
@@ -61,7 +71,7 @@ class MainWindow(QMainWindow):
         self._centre = QStackedWidget()
         self._centre.addWidget(self.welcome)
         self._centre.addWidget(self.stage)
-        self.setCentralWidget(column(self.recovery, self.errors, self.stale, self._centre, spacing=0))
+        self.setCentralWidget(column(self.recovery, self.errors, self.stale, self.notice, self._centre, spacing=0))
         self.page_dock = PageDock(self)
         self.why, self.layers, self.timings = WhyPanel(bench), LayersPanel(bench), TimingsPanel(bench)
         self.transport = Transport(bench, self.commands, self.coordinator.set_analysing)
@@ -88,7 +98,7 @@ class MainWindow(QMainWindow):
     @property
     def busy(self) -> bool:
         """Whether anything on screen is still to be brought up to date."""
-        return self.files.worker.busy or self.coordinator.busy or self.calibrator.busy
+        return any(part.busy for part in self._jobs)
 
     def _add_docks(self) -> None:
         self.docks: dict[str, QDockWidget] = {"Page": self.page_dock}
@@ -171,6 +181,10 @@ class MainWindow(QMainWindow):
         theme.choose_theme(self._theme)
         theme.dress(self)
 
+    def show_live(self) -> None:
+        self.live = self.live or LiveWindow(self, self.bench, self.files)
+        self.live.present()
+
     def ask_for_frame(self) -> None:
         self.docks["Timeline"].show()
         self.transport.ask_for_frame()
@@ -237,8 +251,20 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         dropped = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        self.files.open(Paths(**{_kind_of(path): path for path in reversed(dropped)}))
         event.acceptProposedAction()
+        QTimer.singleShot(0, self, partial(self._open_dropped, dropped))  # a question must not hold up the drag
+
+    def _open_dropped(self, dropped: list[Path]) -> None:
+        roles = sort_dropped(self, dropped)
+        polygons = roles.pop("polygons", None)
+        if roles:
+            self.files.open_roles(roles)
+            if polygons:
+                self.notice.tell(
+                    f"{polygons.name} holds polygons.", {"Import": partial(self._open_dropped, [polygons])}
+                )
+        elif polygons:
+            self.exchange.import_polygons(polygons)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.stage.canvas.setFocus()  # a value still being typed counts as an edit
@@ -254,14 +280,8 @@ class MainWindow(QMainWindow):
             self.preferences.setValue(key, value)
         self.preferences.sync()
         self.hide()  # the jobs may take a moment to stop
-        self.files.worker.close()
-        self.calibrator.close()
-        self.coordinator.close()
+        if self.live:
+            self.live.shut_down()
+        for part in self._jobs:
+            part.close()
         self.autosave.close()
-
-
-def _kind_of(path: Path) -> str:
-    name = path.name.lower()
-    if name.endswith((label_file.ENDING, ".xml", *mot.ENDINGS)):
-        return "labels"
-    return "scene" if name.endswith(".json") else "source"

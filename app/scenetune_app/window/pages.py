@@ -19,6 +19,8 @@ from scenetune_app.panels.labels import LabelsPage
 from scenetune_app.panels.page import Page
 from scenetune_app.panels.polygons import PolygonsPage
 from scenetune_app.panels.scaling import ScalingPage
+from scenetune_app.panels.speed import SpeedPage
+from scenetune_app.panels.train import TrainPage
 from scenetune_app.widgets.basics import tip
 from scenetune_app.window.commands import Command, action_for
 
@@ -35,6 +37,8 @@ PAGES: tuple[type[Page], ...] = (
     StreaksPage,
     ComparePage,
     LabelsPage,
+    TrainPage,
+    SpeedPage,
     ScenePage,
 )
 
@@ -48,7 +52,10 @@ class PageDock(QDockWidget):
         )
         self._bench = bench = window.bench
         self._makers: dict[str, Callable[[], Page]] = {page.key: partial(page, bench) for page in PAGES}
-        self._makers["labels"] = partial(LabelsPage, bench, window.commands)
+        for with_commands in (DetectPage, PolygonsPage, LabelsPage):
+            self._makers[with_commands.key] = partial(with_commands, bench, window.commands)
+        self._makers["train"] = partial(TrainPage, bench, window.training, window.files)
+        self._makers["speed"] = partial(SpeedPage, bench, window.speed)
         self._makers["scene"] = partial(ScenePage, bench, PAGES)
         self._made: dict[str, Page] = {}
         self._stack = QStackedWidget()

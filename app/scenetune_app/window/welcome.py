@@ -28,6 +28,7 @@ class Welcome(QWidget):
         logo.setPixmap(QIcon(str(APPLICATION_ICON)).pixmap(72, 72))
         self.open = button("Open a clip", "folder-open-outline", "Open a video (Ctrl+O).", actions["open_clip"].trigger)
         self.demo = button("Try the demo", "play-circle-outline", "Open the bundled clip.", actions["demo"].trigger)
+        self.live = button("Live camera", "cctv", "Watch a camera, and record a sample.", actions["live"].trigger)
         self.recent: list[QPushButton] = []
         for paths in recent[:_MOST_RECENT]:
             name = self.fontMetrics().elidedText(paths.name, Qt.TextElideMode.ElideMiddle, 300)
@@ -39,7 +40,7 @@ class Welcome(QWidget):
             logo,
             label("Tune a detector to its camera", "title"),
             column(*(label(step, "note") for step in _STEPS)),
-            row(self.open, self.demo),
+            row(self.open, self.live, self.demo),
             column(*self.recent, spacing=0),
         )
         fill(layout, None, *parts, None)

@@ -1,0 +1,109 @@
+"""Reading the files that are opened together, and finding out what the user must still choose."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from scenetune.analysis.questions import Question, label_classes, question_in
+from scenetune.errors import ScenetuneError
+from scenetune.formats import label_file, read_labels
+from scenetune.formats.label_file import LabelFile
+from scenetune.formats.numbering import Clip
+from scenetune.scene import Scene
+from scenetune.video import Video
+from scenetune_app.jobs.footage import Footage
+from scenetune_app.jobs.worker import Job
+from scenetune_app.state.detectors import model_changes
+from scenetune_app.state.preferences import Paths
+from scenetune_app.state.saved_file import SavedFile
+from scenetune_resources import ROOT
+
+Kind = Literal["scene", "labels"]
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What goes with opening files, and is kept by the scene or not at all."""
+
+    label: str | None = None
+    body_class: str | None = None
+    part_class: str | None = None
+    model: Path | None = None
+
+
+@dataclass(frozen=True)
+class Opened:
+    footage: Footage | None
+    parts: dict[Kind, SavedFile]
+    changes: dict[str, Any] = field(default_factory=dict)  # to the scene
+    warnings: list[str] = field(default_factory=list)
+
+
+def is_installed(path: Path) -> bool:
+    return path.resolve().is_relative_to(ROOT.resolve())
+
+
+def or_question(read: Callable[[], Value | Question]) -> Job[Value | Question]:
+    try:
+        found = read()
+    except ScenetuneError as error:
+        if (question := question_in(error)) is None:
+            raise
+        found = question
+    yield found
+
+
+def read_files(paths: Paths, wishes: Wishes, scene: Scene, present: Path | None) -> Opened | Question:
+    """`scene` and `present` are the window's scene and clip.
+
+    Files in the installation, and other tools' labels, get no path, so they are never written over.
+    """
+    parts: dict[Kind, SavedFile] = {}
+    warnings: list[str] = []
+    if paths.scene:
+        scene = Scene.load(paths.scene)
+        parts["scene"] = SavedFile.of(scene, None if is_installed(paths.scene) else paths.scene)
+    with ExitStack() as unless_handed_over:
+        source = paths.source or present
+        footage = Footage(source, paths.detections) if source else None
+        video = unless_handed_over.enter_context(footage.video) if footage else None
+        if paths.labels and label_file.is_label_file(paths.labels):
+            parts["labels"] = SavedFile.of(LabelFile.load(paths.labels), paths.labels)
+        elif paths.labels:
+            found = foreign_labels(paths.labels, wishes.label, video)
+            if isinstance(found, Question):
+                return found
+            parts["labels"] = SavedFile(found[0])
+            warnings += found[1]
+        elif paths.source and present and paths.source.absolute() != present:
+            parts["labels"] = SavedFile(LabelFile())
+        changes = model_changes(scene, str(wishes.model.absolute())) if wishes.model else {}
+        for name in ("body_class", "part_class"):
+            if wanted := getattr(wishes, name):
+                changes[f"outside.{name}"] = wanted
+        if paths.detections or wishes.model:
+            warnings += _check_detector(scene.edit(changes), footage)
+        if paths.source:
+            unless_handed_over.pop_all()
+    return Opened(footage if paths.source else None, parts, changes, warnings)
+
+
+def foreign_labels(path: Path, label: str | None, video: Video | None) -> tuple[LabelFile, list[str]] | Question:
+    if label is None and len(classes := label_classes(path)) > 1:
+        return Question("label", f"{path.name} has several classes.", classes)
+    labels = read_labels(path, label, None if video is None else Clip.of(video))
+    return LabelFile.from_labels(labels), list(labels.warnings)
+
+
+def _check_detector(scene: Scene, footage: Footage | None) -> list[str]:
+    from scenetune.analysis.box_sources import warnings_of
+    from scenetune.pipeline.scanner import load_detectors
+    from scenetune.pipeline.sources import model_source
+
+    source = footage.clip.boxes(scene, footage.video) if footage else model_source(scene)
+    if source is None:
+        load_detectors(scene)
+    return warnings_of(source)

@@ -1,0 +1,58 @@
+"""Trains a model on the window's labels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from scenetune.errors import ScenetuneError
+from scenetune.files import check_writable
+from scenetune.formats import Labels
+from scenetune.video import open_video
+from scenetune_app.jobs.errand import Errand, Progress
+from scenetune_app.state.bench import Bench
+from scenetune_app.state.results import Clip
+
+if TYPE_CHECKING:
+    from scenetune.train.trainer import Trained
+
+
+@dataclass(frozen=True)
+class NewModel:
+    path: Path
+    is_part: bool
+    trained: Trained
+
+
+class Training(Errand):
+    def __init__(self, bench: Bench, set_analysing: Callable[[bool], None]) -> None:
+        super().__init__("training", bench, set_analysing)
+        self._bench = bench
+        self.model: NewModel | None = None
+
+    def train(self, path: Path, **options: Any) -> None:
+        """`options` are fields of the core's `Options`. The file is written only when training has finished."""
+        if clip := self._bench.results.clip:
+            labels = self._bench.document.labels.to_labels()
+            self.start(partial(_train, clip, labels, path.absolute(), options), partial(setattr, self, "model"))
+
+
+def _train(clip: Clip, labels: Labels, path: Path, options: dict[str, Any], progress: Progress) -> NewModel:
+    from scenetune.analysis.evaluation import evaluate
+    from scenetune.train.clips import stills_of_clip
+    from scenetune.train.design import Options
+    from scenetune.train.trainer import train_detector
+
+    if path.exists():
+        raise ScenetuneError(f"{path.name} exists, and a scene or an undo step may use it. Choose a new name.")
+    check_writable(path, ())
+    with open_video(clip.path) as video:
+        stills = stills_of_clip(video, labels, progress)
+    chosen = Options(name=path.stem, **options)
+    trained = train_detector(stills, chosen, evaluate, progress=progress)
+    progress("Saving", 1.0)
+    trained.model.save(path)
+    return NewModel(path, chosen.part, trained)
