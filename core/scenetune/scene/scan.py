@@ -34,7 +34,7 @@ class Scan(Settings):
         "Size step", "The ratio between one searched size and the next.", 1.05, within=(1.01, 2), unit="times"
     )
     pyramid: Pyramid = setting(
-        "Pyramid", "How many sizes are approximated from their neighbours. The fastest also skips every other.", "exact"
+        "Pyramid", "How many sizes are approximated from their neighbours. The fastest also skips every other.", "fast"
     )
     approximate_up_to: int | None = setting(
         "Approximate up to level", "This level and the smaller ones are exact. Empty for none.", None, within=(1, 999)

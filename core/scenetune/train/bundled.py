@@ -1,7 +1,7 @@
 """Rebuilds the bundled models: python -m scenetune.train.bundled POSITIVES NEGATIVES OUTPUT_FOLDER"""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -10,8 +10,8 @@ import numpy as np
 import typer
 
 from scenetune.arrays import Floats, Image, Size
+from scenetune.detect.fhog import Fhog
 from scenetune.detect.geometry import Box
-from scenetune.detect.hog import Hog
 from scenetune.detect.model import Description, Features, Model
 from scenetune.detect.scan import levels_for
 from scenetune.errors import ScenetuneError
@@ -23,6 +23,9 @@ from scenetune.train.svm import fit_svm
 # Each positive is a crop with a person of this size at its centre.
 PERSON_WH = (96 * 0.36, 96)
 RISE = 2.5  # crop pixels; labels on real footage put the person this far above the crop's centre
+
+# The root of each pixel and a floor under the contrast keep the noise of dark, flat areas from passing for edges.
+FEATURES = Fhog(kind="fhog", gamma=True, noise=2)
 
 NOTE = (
     "Trained on the 2,416 training crops of the INRIA Person data set (Dalal and Triggs) and 808 background pictures "
@@ -40,10 +43,10 @@ class Recipe:
     zoom: float  # model pixels for each pixel of a crop
     share: float  # of the person's height, from the head down
     cost: float = 0.01
-    rounds: int = 4  # the first takes random negatives, the others hard ones
-    copies: int = 3  # of each positive; all but the first are moved, resized and coarsened a little
+    rounds: int = 3  # the first takes random negatives, the others hard ones
+    copies: int = 2  # of each positive; all but the first are moved, resized and coarsened a little
     coarsest: float = 2.5  # cameras that need an upscale show people this much less sharply than photographs
-    hog: Features = field(default_factory=Hog)
+    hog: Features = FEATURES
 
     def describe(self, bias: float = 0.0) -> Description:
         width, height = (side * self.zoom for side in PERSON_WH)
