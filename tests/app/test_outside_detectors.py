@@ -65,6 +65,7 @@ def test_dropped_detections_ask_for_a_class_and_equal_a_run(launch, clip, tmp_pa
     assert first_left(user) == pytest.approx(10, abs=3)
     user.keys("Ctrl+Z")
     assert first_left(user) == pytest.approx(90, abs=3)
+    user.bench.document.edit({"scan.upscale": 1.0}, "Keep the scan small")
     user.press(page.source.own)
     user.settle()
     assert not user.bench.results.layout.outside
@@ -134,6 +135,10 @@ def test_an_onnx_model_is_dropped_in_one_undo_step(launch, clip, tmp_path):
     user.drop(tmp_path / "broken.onnx")
     assert "broken.onnx" in user.take_error()
     assert user.undo_steps == 1
+    user.bench.document.edit({"scan.upscale": 1.0}, "Keep the scan small")
+    user.press(user.page("detect").source.own)
+    user.settle()
+    assert user.scene.scan.body_model == Scene().scan.body_model
 
 
 def test_the_open_command_hands_over_its_options(launch, clip, tmp_path, monkeypatch):

@@ -40,6 +40,12 @@ def user(launch, tmp_path):
     assert not driver.errors
 
 
+def test_every_page_fits_on_the_rail_of_a_small_screen(user):
+    dock = user.window.page_dock
+    assert user.window.height() <= 740
+    assert all(dock.rail.widgetForAction(action).isVisible() for action in dock.choosers.values())
+
+
 def test_one_control_sets_the_speed_and_shows_what_it_costs(user):
     page = user.page("speed")
     assert all(level.computed for level in user.bench.results.levels.times)

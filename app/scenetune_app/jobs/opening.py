@@ -15,7 +15,7 @@ from scenetune.scene import Scene
 from scenetune.video import Video
 from scenetune_app.jobs.footage import Footage
 from scenetune_app.jobs.worker import Job
-from scenetune_app.state.detectors import model_changes
+from scenetune_app.state.detectors import model_changes, own_detector_changes
 from scenetune_app.state.preferences import Paths
 from scenetune_app.state.saved_file import SavedFile
 from scenetune_resources import ROOT
@@ -32,6 +32,7 @@ class Wishes:
     body_class: str | None = None
     part_class: str | None = None
     model: Path | None = None
+    own_detector: bool = False  # in place of stored detections or an ONNX model
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def read_files(paths: Paths, wishes: Wishes, scene: Scene, present: Path | None)
         scene = Scene.load(paths.scene)
         parts["scene"] = SavedFile.of(scene, None if is_installed(paths.scene) else paths.scene)
     with ExitStack() as unless_handed_over:
-        source = paths.source or present
+        source = paths.source or (present if paths.labels else None)
         footage = Footage(source, paths.detections) if source else None
         video = unless_handed_over.enter_context(footage.video) if footage else None
         if paths.labels and label_file.is_label_file(paths.labels):
@@ -81,6 +82,8 @@ def read_files(paths: Paths, wishes: Wishes, scene: Scene, present: Path | None)
         elif paths.source and present and paths.source.absolute() != present:
             parts["labels"] = SavedFile(LabelFile())
         changes = model_changes(scene, str(wishes.model.absolute())) if wishes.model else {}
+        if wishes.own_detector:
+            changes = own_detector_changes(scene)
         for name in ("body_class", "part_class"):
             if wanted := getattr(wishes, name):
                 changes[f"outside.{name}"] = wanted

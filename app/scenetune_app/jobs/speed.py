@@ -20,10 +20,12 @@ from scenetune_app.state.detectors import uses_outside_boxes
 from scenetune_app.state.results import Clip, Levels, Shot
 
 if TYPE_CHECKING:
+    from scenetune.detect.steps import LevelTime
     from scenetune.train.trade_off import Point
 
 _QUIET_MS = 150
 _BLOCK_PIXELS = 12
+_TIMED_RUNS = 3
 
 
 @dataclass(frozen=True)
@@ -98,12 +100,22 @@ def _levels(subject: object, shot: Shot, scene: Scene, place: int | None, known:
     image = image_of(shot.picture)
     scanner = Scanner(without_unused_part(scene), (image.shape[1], image.shape[0]))
     numbers = scanner.level_numbers
-    levels = Levels(subject, shot.frame, known.times if known else scanner.level_times(image), numbers)
+    levels = Levels(
+        subject,
+        shot.frame,
+        known.times if known else _quickest([scanner.level_times(image) for _ in range(_TIMED_RUNS)]),
+        numbers,
+    )
     if place is not None and numbers:
         number = numbers[min(place, len(numbers) - 1)]
         features, xyxy = scanner.feature_picture(image, number, _BLOCK_PIXELS)
         levels = replace(levels, pictured=number, features=picture_of(features), xyxy=xyxy)
     yield levels
+
+
+def _quickest(runs: list[list[LevelTime]]) -> list[LevelTime]:
+    """Each level's best time, since the clip's analysis interrupts some."""
+    return [min(tries, key=lambda each: each.features + each.scoring) for tries in zip(*runs, strict=True)]
 
 
 def _trade_off(clip: Clip, scene: Scene, labels: Labels | None, progress: Progress) -> TradeOff:

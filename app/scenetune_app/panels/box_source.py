@@ -65,10 +65,9 @@ class BoxSourceSection(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
-        heading = row(label("Boxes from", "heading"), None, self.own)
-        heading.setMinimumHeight(24)
+        heading = column(label("Boxes from", "heading"), row(self.name, self.own), spacing=2)
         buttons = row(self.detections, self.model)
-        fill(layout, heading, self.name, self.warnings, buttons, *self._class_rows.values(), self._of_file)
+        fill(layout, heading, self.warnings, buttons, *self._class_rows.values(), self._of_file)
         self._listed: object = None
 
     def refresh(self) -> None:

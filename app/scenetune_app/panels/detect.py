@@ -14,7 +14,7 @@ from scenetune_app.state.detectors import uses_outside_boxes
 from scenetune_app.theme import set_icon
 from scenetune_app.widgets import dialogs
 from scenetune_app.widgets.basics import column, label, note, row, rule
-from scenetune_app.widgets.editors import TextEditor
+from scenetune_app.widgets.editors import NumberEditor, TextEditor
 from scenetune_app.widgets.form import Form
 
 _PICTURE_HEIGHT = 176
@@ -37,6 +37,8 @@ class DetectPage(Page):
                 set_icon(browse, "folder-open-outline")
                 browse.triggered.connect(lambda _=False, path=path: self._browse(path))
                 editor.box.addAction(browse, QLineEdit.ActionPosition.TrailingPosition)
+        if isinstance(least := self.form.editors["outside.min_score"], NumberEditor):
+            least.slider.hide()  # its range is for any detector, so a pixel would span all of this one's scores
         self.weights = [QLabel(alignment=Qt.AlignmentFlag.AlignTop) for _ in ("body", "part")]
         self._weights = column(
             rule(),
@@ -56,7 +58,8 @@ class DetectPage(Page):
     def refresh(self) -> None:
         outside = uses_outside_boxes(self.bench)
         self.source.refresh()
-        self.form.hide_only((*_OF_OWN_DETECTORS, *_SET_ELSEWHERE) if outside else ("outside",))
+        idle_switch = ("thresholds",) if self.bench.document.scene.thresholds.enabled else ()
+        self.form.hide_only((*_OF_OWN_DETECTORS, *_SET_ELSEWHERE, *idle_switch) if outside else ("outside",))
         self._weights.setVisible(not outside)
         pictures, ratio = self.bench.results.weight_pictures, self.devicePixelRatioF()
         if pictures is self._pictured:

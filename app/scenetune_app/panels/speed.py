@@ -52,6 +52,7 @@ class SpeedPage(Page):
         self.measure = button("Measure this clip", "chart-line", "Try each position on a few stretches.", study.measure)
         self.progress = ErrandProgress(study.errand)
         self.curve = Plot("Milliseconds a frame", "AP, %", 140)
+        self.curve.item.invertX(True)  # fast is to the right, as on the slider
         self._line, self._dots = self.curve.curve(theme.SKY), self.curve.scatter(theme.SKY, 255, 8)
         self._chosen = self.curve.scatter(theme.ORANGE, 255, 13)
         self._dots.sigClicked.connect(lambda _, dots, *__: self._choose_pace(dots[0].index()))

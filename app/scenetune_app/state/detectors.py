@@ -17,6 +17,11 @@ def uses_outside_boxes(bench: Bench) -> bool:
     return bool(clip and clip.detections) or scene.outside.required or has_onnx_model(scene)
 
 
+def own_detector_changes(scene: Scene) -> dict[str, Any]:
+    models = ("scan.body_model", "scan.part_model") if has_onnx_model(scene) else ()
+    return {path: Scene().get(path) for path in ("outside", *models)}
+
+
 def model_changes(scene: Scene, model: str) -> dict[str, Any]:
     """What was set for the detector before, its part, classes and scores, does not suit the next."""
     if model == scene.scan.body_model:

@@ -13,12 +13,10 @@ from scenetune.analysis.questions import Question
 from scenetune.errors import ScenetuneError
 from scenetune.formats import label_file
 from scenetune.scene import Scene
-from scenetune.scene.blocks import Outside
 from scenetune_app.jobs.footage import Footage
 from scenetune_app.jobs.opening import Kind, Opened, Wishes, is_installed, or_question, read_files
 from scenetune_app.jobs.worker import Worker
 from scenetune_app.state.bench import Bench
-from scenetune_app.state.detectors import has_onnx_model
 from scenetune_app.state.preferences import BoxFiles, Paths, Preferences, size_in
 from scenetune_app.state.recovery import Draft
 from scenetune_app.state.saved_file import SavedFile
@@ -68,7 +66,8 @@ class Files(QObject):
     def open(self, paths: Paths, wishes: Wishes | None = None) -> None:
         """All of the files or none. Another clip keeps the scene, which belongs to the camera, but not the labels."""
         wishes, present = wishes or Wishes(), self.paths
-        if paths.source is None and (paths.detections or (wishes.model and present.detections)):
+        drops_detections = present.detections and (wishes.model or wishes.own_detector)
+        if paths.source is None and (paths.detections or drops_detections):
             if present.source is None:
                 self._bench.results.failed.emit("Detections belong to a clip. Open it first, or drop both together.")
                 return
@@ -78,12 +77,7 @@ class Files(QObject):
         self.worker.submit(or_question(read), partial(self._arrived, paths, wishes))
 
     def use_own_detector(self) -> None:
-        document, changes = self._bench.document, dict[str, Any](outside=Outside())
-        if has_onnx_model(document.scene):
-            changes |= {path: Scene().get(path) for path in ("scan.body_model", "scan.part_model")}
-        document.edit(changes, "Change the detector")
-        if self.paths.detections:
-            self.open(Paths(self.paths.source))
+        self.open(Paths(), Wishes(own_detector=True))
 
     def _arrived(self, paths: Paths, wishes: Wishes, found: Opened | Question) -> None:
         if not isinstance(found, Question):
@@ -186,6 +180,8 @@ class Files(QObject):
             self._use(opened.footage)
             if frame:
                 bench.playback.seek(frame)
+        if opened.changes and not opened.footage:
+            bench.document.remarked.emit("The scene has another detector. Ctrl+Z brings the last one back.")
         self._remember()
         self.opened.emit()
         faults = [*(opened.footage.video.warnings if opened.footage else []), *opened.warnings, *self.label_misfit()]
