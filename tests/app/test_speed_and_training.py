@@ -106,6 +106,7 @@ def test_cancelled_training_leaves_nothing(user, tmp_path, monkeypatch, closing)
             threading.Event().wait(0.01)
 
     monkeypatch.setattr("scenetune.train.trainer.train_detector", endless)
+    monkeypatch.setattr("scenetune_app.jobs.training._rehearse", lambda options: None)
     page = user.page("train")
     user.next_file(tmp_path / "ring.npz")
     user.press(page.start)

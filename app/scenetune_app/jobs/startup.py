@@ -2,6 +2,7 @@
 
 import multiprocessing
 import threading
+from collections.abc import Callable
 from importlib import import_module
 
 from scenetune_app.jobs.interpreter import collection_paused
@@ -15,40 +16,47 @@ class _NotCompiledError(Exception):
 
 
 def load_kernels(after: Worker) -> Job[bool]:
-    """Compiling holds the GIL for seconds on end, so a child process does it and this one only reads Numba's cache."""
     if not _loaded.is_set():
         with collection_paused():
             after.wait()
             for module in ("shapely", "scenetune_app.jobs.engine"):
                 import_module(module)
                 yield None
-            if not _load_from_cache():
-                yield from _compile_in_child()
-                _warm_up()  # if the child failed, this raises the same error where it can be shown
+            yield from warm_without_stalling(_warm_up)
         _loaded.set()
     yield True
 
 
-def _load_from_cache() -> bool:
+def warm_without_stalling(warm_up: Callable[[], None]) -> Job[bool]:
+    """Compiling holds the GIL for seconds on end, so a child process does it and this one only reads Numba's cache."""
+    if not _load_from_cache(warm_up):
+        yield from _compile_in_child(warm_up)
+        warm_up()  # if the child failed, this raises the same error where it can be shown
+
+
+def _load_from_cache(warm_up: Callable[[], None]) -> bool:
     from numba.core import event
+
+    asker, at_launch = threading.current_thread(), not _loaded.is_set()
 
     class Refusal(event.Listener):  # type: ignore[misc]
         def on_start(self, compilation: object) -> None:
-            raise _NotCompiledError
+            if at_launch or threading.current_thread() is asker:  # later, other jobs may be compiling
+                raise _NotCompiledError
 
         def on_end(self, compilation: object) -> None:
             pass
 
     try:
         with event.install_listener("numba:compile", Refusal()):
-            _warm_up()
+            warm_up()
     except _NotCompiledError:
         return False
     return True
 
 
-def _compile_in_child() -> Job[bool]:
-    child = multiprocessing.get_context("spawn").Process(target=_warm_up, daemon=True)
+def _compile_in_child(warm_up: Callable[[], None]) -> Job[bool]:
+    child = multiprocessing.get_context("spawn").Process(target=warm_up, daemon=True)
     child.start()
     try:
         while child.is_alive():

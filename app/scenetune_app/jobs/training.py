@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from scenetune.errors import ScenetuneError
 from scenetune.files import check_writable
 from scenetune.formats import Labels
 from scenetune.video import open_video
 from scenetune_app.jobs.errand import Errand, Progress
+from scenetune_app.jobs.startup import warm_without_stalling
 from scenetune_app.state.bench import Bench
 from scenetune_app.state.results import Clip
 
@@ -49,6 +53,9 @@ def _train(clip: Clip, labels: Labels, path: Path, options: dict[str, Any], prog
     if path.exists():
         raise ScenetuneError(f"{path.name} exists, and a scene or an undo step may use it. Choose a new name.")
     check_writable(path, ())
+    with closing(warm_without_stalling(partial(_rehearse, options))) as warming:
+        for _ in warming:
+            progress("Preparing the trainer, for the first time", 0.0)
     with open_video(clip.path) as video:
         stills = stills_of_clip(video, labels, progress)
     chosen = Options(name=path.stem, **options)
@@ -56,3 +63,17 @@ def _train(clip: Clip, labels: Labels, path: Path, options: dict[str, Any], prog
     progress("Saving", 1.0)
     trained.model.save(path)
     return NewModel(path, chosen.part, trained)
+
+
+def _rehearse(options: dict[str, Any]) -> None:
+    """The smallest training that uses the same kernels."""
+    from scenetune.analysis.evaluation import evaluate
+    from scenetune.detect.detector import Detector
+    from scenetune.formats.stills import Still
+    from scenetune.train.design import Options
+    from scenetune.train.trainer import train_detector
+
+    noise = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
+    still = Still("noise", noise.view, (64, 64), np.array([[12.0, 12, 52, 52]]), np.empty((0, 4)))
+    trained = train_detector([still], replace(Options(**options), cost=1.0, part=False), evaluate)
+    Detector(trained.model).objects(noise)
