@@ -135,7 +135,7 @@ def test_an_unknown_pyramid_is_refused():
 
 def test_suppression_keeps_neighbours_and_drops_doubles_and_limbs():
     boxes = Detections([[2, 0, 42, 80], [0, 0, 40, 80], [30, 0, 70, 80], [5, 5, 15, 25]], [2, 2, 1, 0.5])
-    assert suppress(boxes, Search()) == Detections([[1, 0, 41, 80], [30, 0, 70, 80]], [2, 1])
+    assert suppress(boxes.xyxy, boxes.scores, Search(), 0) == Detections([[1, 0, 41, 80], [30, 0, 70, 80]], [2, 1])
 
 
 def paces_taken(governor, seconds_at, frames):

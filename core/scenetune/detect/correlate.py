@@ -24,7 +24,8 @@ def tiled(weights: Floats) -> Floats:
 def correlate(features: Floats, tiles: Floats, bias: float, corner: tuple[int, int], columns: int, rows: int) -> Floats:
     """The scores of (rows, columns) windows from block (x, y) on. Each row of `features` needs two spare vectors."""
     height = tiles.shape[3]
-    scores = np.full((rows + 2 * height, padded(columns, 2 * LANES)), bias, np.float32)
+    scores = np.empty((rows + 2 * height, padded(columns, 2 * LANES)), np.float32)
+    scores.fill(bias)
     read = features[corner[1] : corner[1] + rows + len(tiles) * height - 1]
     _add_products(read, corner[0], tiles, (0,) * height, scores)
     return scores[height:-height, :columns]

@@ -96,8 +96,7 @@ class Detector:
             upscale=search.upscale,
             overhang=search.overhang,
         )
-        found = suppress(windows.replace(xyxy=self.model.geometry.objects(windows.xyxy)), search)
-        return found[found.scores > min_score]
+        return suppress(self.model.geometry.objects(windows.xyxy), windows.scores, search, min_score)
 
     def weight_picture(self, block_pixels: int = 24) -> Image:
         """The edges that the model rewards: a star for each block, brighter where the weight is higher."""

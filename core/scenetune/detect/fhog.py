@@ -69,12 +69,12 @@ class Fhog(BaseModel):
         histograms = np.empty((len(rows), BINS, row_length(len(columns))), np.float32)
         taps = sampling(self.stride, level, columns, rows, self.cell // 2)
         counts = (0,) * len(planes), (0,) * self.cell
-        fhog_kernel.cell_histograms(planes, taps, _votes(self), *counts, self.gamma, histograms)
+        fhog_kernel.cell_histograms(planes, taps, _votes(self.cell), *counts, self.gamma, histograms)
         return histograms
 
 
 @cache
-def _votes(fhog: Fhog) -> Floats:
+def _votes(cell: int) -> Floats:
     """As the kernel takes them, with four spare values, since it loads eight at a time."""
-    shares = fhog.cell_shares(0, np.arange(2 * fhog.cell) + 0.5 - fhog.cell).reshape(2, fhog.cell)
+    shares = Fhog(kind="fhog", cell=cell).cell_shares(0, np.arange(2 * cell) + 0.5 - cell).reshape(2, cell)
     return np.pad(np.einsum("ax,by->xyba", shares, shares).ravel(), (0, 4)).astype(np.float32)

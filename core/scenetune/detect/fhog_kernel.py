@@ -43,8 +43,8 @@ def _direction(dx: Lanes, dy: Lanes) -> Lanes:
     """The nearest multiple of 20 degrees, from 0 to 17. A tie goes to the lower one."""
     across, down = absolute(dx), absolute(dy)
     steep = splat(0.0)
-    for border in _BORDERS:
-        steep = steep + where_less(across * border, down, 1.0, 0.0)
+    for number, border in enumerate(_BORDERS):
+        steep = where_less(across * border, down, number + 1.0, steep)
     upper = where_less(dx, 0.0, 9.0 - steep, steep)
     lower = where_less(0.0, dx, where_less(0.0, steep, 18.0 - steep, 0.0), 9.0 + steep)
     return where_less(dy, 0.0, lower, upper)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import cv2
@@ -53,6 +54,11 @@ class Map:
     reductions: tuple[Size, ...] = ()  # the sizes that the image passes through before it is sampled
     parent: "Map | None" = None
     resampler: Resampler | None = None
+
+    @cached_property
+    def sampled(self) -> Level:
+        """Its level, as sampled from the last of the reductions."""
+        return replace(self.area.level, source_wh=self.reductions[-1]) if self.reductions else self.area.level
 
     @property
     def ancestors(self) -> list["Map"]:
@@ -159,11 +165,8 @@ class MapValues:
         return cut
 
     def _computed(self, wanted: Map, rows: range) -> Floats:
-        hog, level, columns, _ = wanted.area
-        planes = self._reduced(hog.colour, wanted.reductions)
-        if wanted.reductions:
-            level = replace(level, source_wh=wanted.reductions[-1])
-        return (hog.features if wanted.finished else hog.histograms)(planes, level, columns, rows)
+        hog, planes = wanted.area.hog, self._reduced(wanted.area.hog.colour, wanted.reductions)
+        return (hog.features if wanted.finished else hog.histograms)(planes, wanted.sampled, wanted.area.columns, rows)
 
     def _reduced(self, colour: bool, sizes: tuple[Size, ...]) -> Image:
         if (colour, sizes) not in self._planes:

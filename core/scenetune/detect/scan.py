@@ -67,11 +67,14 @@ def _patch(number: int, model: Model, level: Level, wanted: Wanted | None) -> Pa
         for axis in (0, 1)
     )
     if wanted is None:
-        return Patch(number, model, range(len(edges_x)), range(len(edges_y)), None, edges_x, edges_y)
+        everywhere = np.ones((len(edges_y), len(edges_x)), bool)
+        return Patch(number, model, range(len(edges_x)), range(len(edges_y)), everywhere, edges_x, edges_y)
     mask = wanted(model, edges_x.mean(axis=1), edges_y.mean(axis=1)[:, None], float(edges_y[0, 1] - edges_y[0, 0]))
     if not mask.any():
         return None
     columns, rows = (
         range(used[0], used[-1] + 1) for used in (np.flatnonzero(mask.any(axis)).tolist() for axis in (0, 1))
     )
-    return Patch(number, model, columns, rows, mask[np.ix_(rows, columns)], edges_x[columns], edges_y[rows])
+    return Patch(
+        number, model, columns, rows, np.ascontiguousarray(mask[np.ix_(rows, columns)]), edges_x[columns], edges_y[rows]
+    )

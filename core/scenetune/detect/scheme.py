@@ -43,8 +43,8 @@ class Scheme(BaseModel):
 SCHEMES = {
     "exact": Scheme(),
     "fast": Scheme(per_octave=2, enlarged=0.15),
-    "faster": Scheme(per_octave=1, enlarged=0.25, enlarge_first=True),
-    "fastest": Scheme(per_octave=1, enlarged=0.25, enlarge_first=True, thinning=2),
+    "faster": Scheme(per_octave=1, enlarged=0.38, enlarge_first=True),
+    "fastest": Scheme(per_octave=1, enlarged=0.38, enlarge_first=True, thinning=2),
 }
 
 POWER_LAW = Scheme(per_octave=1, enlarged=0.4, interpolation="bilinear", power_law=True)

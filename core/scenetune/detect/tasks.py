@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenetune.arrays import Floats, Image, Mask
+from scenetune.arrays import Array, Floats, Image, Mask
 from scenetune.detect.correlate import correlate
 from scenetune.detect.maps import Map, MapValues
 from scenetune.detect.model import Model
 from scenetune.detect.pyramid import Level
+from scenetune.jit import kernel
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Patch:
     model: Model
     columns: range
     rows: range
-    wanted: Mask | None
+    wanted: Mask  # (rows, columns)
     edges_x: Floats  # (columns, 2): left and right in the source
     edges_y: Floats
 
@@ -32,11 +33,7 @@ class Patch:
 
     def above(self, scores: Floats, min_score: float) -> Floats:
         """Rows of left, top, right, bottom and score."""
-        kept = scores > min_score if self.wanted is None else (scores > min_score) & self.wanted
-        rows, columns = np.divmod(np.flatnonzero(kept), scores.shape[1])
-        table = np.empty((len(rows), 5), np.float32)
-        table[:, 0:4:2], table[:, 1:4:2], table[:, 4] = self.edges_x[columns], self.edges_y[rows], scores[rows, columns]
-        return table
+        return _above(np.ascontiguousarray(scores), np.float32(min_score), self.wanted, self.edges_x, self.edges_y)
 
 
 @dataclass(frozen=True)
@@ -63,3 +60,19 @@ class Task:
         return correlate(
             features, patch.model.tiles, patch.model.description.bias, corner, len(patch.columns), len(patch.rows)
         )
+
+
+@kernel
+def _above(scores: Array, min_score: np.float32, wanted: Array, edges_x: Array, edges_y: Array) -> Array:
+    count = 0
+    for row in range(wanted.shape[0]):
+        for column in range(wanted.shape[1]):
+            count += (scores[row, column] > min_score) & wanted[row, column]
+    table, filled = np.empty((count, 5), np.float32), 0
+    for row in range(wanted.shape[0]):
+        for column in range(wanted.shape[1] if filled < count else 0):
+            if scores[row, column] > min_score and wanted[row, column]:
+                table[filled, 0], table[filled, 2] = edges_x[column, 0], edges_x[column, 1]
+                table[filled, 1], table[filled, 3] = edges_y[row, 0], edges_y[row, 1]
+                table[filled, 4], filled = scores[row, column], filled + 1
+    return table

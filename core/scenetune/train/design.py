@@ -71,7 +71,7 @@ def design(stills: Sequence[Still], options: Options) -> Description:
         search=Search(
             upscale=options.upscale or round(min(most, cells_a_side * cell / smallest), 3),
             scale_step=options.scale_step,
-            overhang=3 * cell,
+            overhang=2 * cell,
             scheme=scheme_for(options.pyramid),
             max_overlap=max_overlap,
             max_covered=max_covered,

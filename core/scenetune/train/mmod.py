@@ -39,7 +39,7 @@ class Mmod:
         for pool, start in zip(pools, self._starts.tolist(), strict=False):
             rows = slice(start, start + len(pool.found))
             np.subtract(pool.features, self._centre, out=self._features[rows, : self._length])
-            self._conflicts[rows, : len(pool.found)] = conflicts(pool.xyxy, pool.xyxy, search)
+            self._conflicts[rows, : len(pool.found)] = conflicts(pool.xyxy, search)
         self._found = np.concatenate([pool.found for pool in pools])
         self._truths = np.array([pool.truths for pool in pools])
 
