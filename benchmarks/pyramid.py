@@ -6,6 +6,7 @@ DATA holds robots/ and the labelled clips. Each part prints a table; `paper` als
 """
 
 import tempfile
+import timeit
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -174,10 +175,14 @@ def train_dlib(images: list[Any], boxes: list[Any], window_area: int, path: str)
 
 
 def time_dlib(path: str, images: list[Any]) -> float:
+    import time
+    import timeit
+
     import dlib
 
     detector = dlib.simple_object_detector(path)
-    return min(seconds(lambda: [detector(image, 0) for image in images], 2)) / len(images)
+    times = timeit.repeat(lambda: [detector(image, 0) for image in images], timer=time.thread_time, repeat=3, number=1)
+    return min(times) / len(images)
 
 
 def beside_dlib(data: Path, python: Path) -> None:
@@ -197,7 +202,8 @@ def beside_dlib(data: Path, python: Path) -> None:
             theirs.append(in_peer(python, time_dlib, path, images))
             for name, times in ours.items():
                 detect = partial(detector.objects, pyramid=name)
-                times.append(min(seconds(lambda detect=detect: list(map(detect, images)), 3)) / len(images))
+                work = lambda detect=detect: list(map(detect, images))  # noqa: E731
+                times.append(min(timeit.repeat(work, timer=thread_time, repeat=3, number=1)) / len(images))
     print(f"dlib: {median(theirs) * 1e3:.1f} ms\n\n| Pyramid | Time | Beside dlib | AP |\n|---|---|---|---|")
 
     def report(name: str, time: float, found: Detections) -> None:
