@@ -13,7 +13,8 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 def kernel(function: Function) -> Function:
     """A function that Python calls. It is compiled on first use, kept on disk, and releases the GIL.
 
-    Numba notices changes to the kernel's own file only, so a kernel calls nothing compiled elsewhere but `simd`.
+    Numba notices changes to the kernel's own file only, so after editing compiled code that other files call,
+    such as `simd` or `detect.strips`, delete the `__pycache__` folders.
     """
     return cast(Function, numba.njit(function, cache=True, **_OPTIONS))
 

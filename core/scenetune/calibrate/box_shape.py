@@ -7,7 +7,7 @@ import numpy as np
 
 from scenetune.arrays import Floats, Size
 from scenetune.calibrate.proposals import Proposal
-from scenetune.calibrate.tracks import Tracks, in_full_view
+from scenetune.calibrate.tracks import Tracks, count_people, in_full_view
 from scenetune.detections import Detections, overlaps
 from scenetune.scene import Scene
 from scenetune.scene.blocks import BoxShape
@@ -58,7 +58,7 @@ def from_labels(scene: Scene, found: Detections, labelled: Detections, size_wh: 
     if len(matches) < LEAST_MATCHES:
         return Proposal(TITLE, "Left alone: too few labels lie on a detection.")
     # A few people's gait is not the camera's angle, so little evidence moves the shape only part of the way.
-    people = len(np.unique(labelled.ids)) if labelled.ids.min() >= 0 else len(matches) / 10
+    people = count_people(labelled)
     trust = min(people / (people + 2), len(matches) / (len(matches) + 10))
     width, height, shift_x, shift_y = ((np.median(matches, axis=0) - (1, 1, 0, 0)) * trust + (1, 1, 0, 0)).tolist()
     before = scene.box

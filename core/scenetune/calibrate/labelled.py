@@ -12,7 +12,7 @@ from scenetune.calibrate import box_shape, perspective, site_model
 from scenetune.calibrate.proposals import Progress, Proposal, applied
 from scenetune.calibrate.sample import PAUSE, Sample
 from scenetune.calibrate.search import search
-from scenetune.calibrate.tracks import in_full_view
+from scenetune.calibrate.tracks import count_people, in_full_view
 from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError
 from scenetune.formats import Labels
@@ -199,9 +199,8 @@ def _fitted(
         text = "No labelled person is part of the reference picture, so what matches it weighs still less."
         proposals.append(Proposal("Motion evidence from labels", text, dict(FIRM_MOTION)))
         scene = scene.edit(FIRM_MOTION)
-    individuals = len(np.unique(people.ids)) if people.ids.min() >= 0 else len(people) / len(fit.labels.frames)
-    changes = search(scene, gain_over(scene), CAUTION / individuals**0.5, TRIALS, seed, progress)
-    text = f"{len(changes)} settings changed together, on {len(people)} labels in {len(fit.labels.frames)} frames."
+    changes = search(scene, gain_over(scene), CAUTION / count_people(people) ** 0.5, TRIALS, seed, progress)
+    text = f"Changed {', '.join(changes)}, on {len(people)} labels in {len(fit.labels.frames)} frames."
     return [*proposals, Proposal(TITLE, text if changes else "Left alone: no change was clearly better.", changes)]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from scenetune.arrays import Floats, Image, Ints, Mask, Size
 from scenetune.calibrate.proposals import Progress, Proposal
 from scenetune.calibrate.sample import Sample
+from scenetune.calibrate.tracks import count_people
 from scenetune.detect.model import Model
 from scenetune.detections import Detections, overlaps
 from scenetune.errors import ScenetuneError
@@ -60,9 +61,9 @@ def propose(
 ) -> Proposal:
     """`people` are the positives. Nothing near them or near a `doubtful` box is taken as a negative.
 
-    With `labelled_frames` only those are used, and one person is enough, since the negatives are then certain.
+    With `labelled_frames` only those frames are used.
     """
-    if len(people) < LEAST_POSITIVES or (labelled_frames is None and len(np.unique(people.ids)) < LEAST_PEOPLE):
+    if len(people) < LEAST_POSITIVES or count_people(people) < LEAST_PEOPLE:
         return Proposal(TITLE, "Left alone: a model trained on so few people would miss others.")
     model = load_detectors(scene)[0].model
     frames = np.arange(len(sample)) if labelled_frames is None else labelled_frames

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from scenetune.arrays import Floats, Ints, Mask
-from scenetune.detections import Detections
+from scenetune.detections import NO_ID, Detections
 from scenetune.pipeline.motion import changed_shares
 from scenetune.pipeline.trace import NONE, Trace
 
@@ -85,3 +85,10 @@ def in_full_view(boxes: Detections, size_wh: tuple[int, int]) -> Mask:
     """Boxes that no edge of the frame cuts or nearly cuts."""
     margins = 0.02 * boxes.heights[:, None]
     return np.asarray(((boxes.xyxy[:, :2] > margins) & (boxes.xyxy[:, 2:] < np.array(size_wh) - margins)).all(axis=1))
+
+
+def count_people(boxes: Detections) -> int:
+    """By their ids or, for labels that have none, the most on any one frame."""
+    if (boxes.ids == NO_ID).any():
+        return int(np.bincount(boxes.frames).max())
+    return len(np.unique(boxes.ids))

@@ -39,12 +39,12 @@ class Display:
     def size_wh(self) -> Size:
         return self.scaled_wh[::-1] if self.transpose else self.scaled_wh
 
-    def converter(self) -> Callable[[av.VideoFrame], Image]:
+    def converter(self, luma: bool = False) -> Callable[[av.VideoFrame], Image]:
         """A function for one thread. Each image that it gives is the caller's to change."""
         reformatter = VideoReformatter()
 
         def convert(frame: av.VideoFrame) -> Image:
-            converted = reformatter.reformat(frame, *self.scaled_wh, "bgr24", threads=1)
+            converted = reformatter.reformat(frame, *self.scaled_wh, "gray" if luma else "bgr24", threads=1)
             image: Image = converted.to_ndarray()
             if self.transpose:
                 image = cv2.transpose(image)

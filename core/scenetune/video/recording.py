@@ -33,30 +33,32 @@ class _Index:
 
 
 class Recording(Video):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, luma: bool = False) -> None:
         super().__init__(path)
+        self._luma = luma
         self.files = (path,)
         self._location = path.absolute()
         self.fingerprint = fingerprint(self.files, av.library_versions)
         self._index = _read_index(path, self.fingerprint)
+        self.fingerprint = fingerprint(self.files, av.library_versions, "luma") if luma else self.fingerprint
         self.size_wh, self.fps, self.times = self._index.display.size_wh, self._index.fps, self._index.times
         self._faults.extend(self._index.faults)
 
     def _open_reader(self) -> Reader:
-        return _RecordingReader(self._location, self._index)
+        return _RecordingReader(self._location, self._index, self._luma)
 
 
 class _RecordingReader:
-    def __init__(self, path: Path, index: _Index) -> None:
-        self._index = index
+    def __init__(self, path: Path, index: _Index, luma: bool) -> None:
+        self._index, self._channels = index, () if luma else (3,)
         self._packets = PacketReader(path, index.table)
         self._cursor = Cursor(self._packets, index.keys)
-        self._convert = index.display.converter()
+        self._convert = index.display.converter(luma)
 
     def read(self, index: int) -> tuple[Image, bool]:
         frame, damaged = self._cursor.picture_at(self._index.first_position + index)
         if frame is None:
-            return np.zeros((*self._index.display.size_wh[::-1], 3), np.uint8), True
+            return np.zeros((*self._index.display.size_wh[::-1], *self._channels), np.uint8), True
         return self._convert(frame), damaged
 
     def close(self) -> None:

@@ -23,8 +23,11 @@ def source_path(source: StrPath) -> Path:
     return path
 
 
-def open_video(source: StrPath) -> Video:
-    """Open a video file, an image, a folder of images or a MOTChallenge sequence folder."""
+def open_video(source: StrPath, luma: bool = False) -> Video:
+    """Open a video file, an image, a folder of images or a MOTChallenge sequence folder.
+
+    With `luma`, a video file gives grey images straight from the decoder's luma plane. Image files stay in colour.
+    """
     from scenetune.video import images, recording
 
     path = source_path(source)
@@ -35,7 +38,7 @@ def open_video(source: StrPath) -> Video:
             raise ScenetuneError(f"{path} is a pipe or a device. Save the footage to a file and open that.")
         if path.suffix.lower() in images.ENDINGS:
             return images.Images(path, [path])
-        return recording.Recording(path)
+        return recording.Recording(path, luma)
     except OSError as error:
         raise ScenetuneError(
             f"Cannot read {error.filename or path}: {error.strerror}. Check its permissions."
