@@ -121,7 +121,7 @@ def fuse(scene: Scene, windows: Windows, body: Weighted, part: Weighted, grouper
 
 
 def stand_in(scene: Scene, windows: Windows, part: Weighted, grouper: Grouper) -> Groups:
-    """Whole boxes for confident parts in full view whose body leaves the frame, where the body detector cannot see it."""
+    """Whole boxes for confident parts in full view whose body leaves the frame, and so escapes its detector."""
     confident = np.flatnonzero((windows.part.scores[part.rows] > scene.fusion.stand_in_score) & scene.fusion.stand_ins)
     geometry = shaped_geometry(scene, windows.layout, "part")
     wholes = geometry.place(geometry.whole_box, windows.part.xyxy[part.rows[confident]])
