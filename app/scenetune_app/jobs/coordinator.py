@@ -36,7 +36,6 @@ class Coordinator(QObject):
         self._offsets_evidence: object = None
         self._scan_key = ""
         self._scan_is_broken = False
-        self._waited_for_scan = False
         self._viewer = Worker("showing a frame", self)
         self._scanner = Worker("analysing the clip", self)
         self._summariser = Worker("updating the whole clip", self)
@@ -179,14 +178,13 @@ class Coordinator(QObject):
             if not self._scanner.busy and self._scanning == self._scenes and not self._scan_is_broken:
                 self._scan()
             if playback.playing and self._scanner.busy:  # the analysis sets the pace, so that every frame has boxes
-                self._waited_for_scan = True
                 return
         results.shot = shot
         results.shot_changed.emit()
         self._settle_soon()
         if shot.frame == playback.frame:
-            playback.frame_shown(may_skip=not self._waited_for_scan)
-            self._waited_for_scan = False
+            paced = results.analysing and self._scanner.busy
+            playback.frame_shown(may_skip=not paced or bool(results.scanned[shot.frame :][:_NEAR_FRAMES].all()))
         if not self._quiet.isActive() or self._scanning == self._scenes:
             self._explain()
 
