@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from scenetune.analysis.staleness import MOVED, View
+from scenetune.analysis.staleness import LEAST_LIKENESS, MOVED, View
 from scenetune.arrays import Image, Size
 from scenetune.detections import Detections
 
@@ -27,7 +27,7 @@ def camera_moves(pictures: Sequence[Image]) -> bool:
         return False
     movements = [middle.movement_to(view) for view in views]
     moved = [
-        middle.likeness(view) < 0.15 if movement is None else middle.distance_moved(movement) > MOVED
+        middle.likeness(view) < LEAST_LIKENESS if movement is None else middle.distance_moved(movement) > MOVED
         for view, movement in zip(views, movements, strict=True)
     ]
     return sum(moved) > len(views) / 4

@@ -73,9 +73,6 @@ class Tracks:
         """The streaks that are beyond reasonable doubt."""
         return self.lasting & self.alive & (self.strength >= CONFIDENT * self.usual_strength)
 
-    def count(self, sightings: Mask) -> int:
-        return len(np.unique(self.streak_of[sightings]))
-
 
 def _streak_means(streak_of: Ints, values: Floats) -> Floats:
     return np.asarray((np.bincount(streak_of, values) / np.bincount(streak_of))[streak_of])

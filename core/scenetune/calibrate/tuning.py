@@ -5,7 +5,7 @@ import numpy as np
 from scenetune.arrays import Floats, Ints
 from scenetune.calibrate.proposals import Proposal
 from scenetune.calibrate.sample import Sample
-from scenetune.calibrate.tracks import Tracks
+from scenetune.calibrate.tracks import Tracks, count_people
 from scenetune.detections import Detections
 from scenetune.pipeline.fusion import find_pairs, fusion_window, offsets
 from scenetune.pipeline.trace import NONE, Trace
@@ -128,7 +128,7 @@ def metric_scaling(scene: Scene, tracks: Tracks, height: int) -> Proposal:
     people = tracks.seen[tracks.people]
     rows = people.centres[:, 1] / height
     fit = "Windows weigh more as they fit the perspective. " if scene.perspective else ""
-    if tracks.count(tracks.people) < 5 or rows.std() < 0.03:
+    if count_people(people) < 5 or rows.std() < 0.03:
         text = f"{fit}The ramp is flat: too few people were seen on different rows."
         return Proposal("Metric scaling", text, changes | {"scaling.tau": 1.0, "scaling.theta": 0.0})
     gain = np.polyfit(rows, np.log(people.scores + 0.1 * tracks.usual_strength), 1)[0]

@@ -20,8 +20,8 @@ def finish(
     grouped, settings = groups.boxes, scene.final
     covered_by, kept_share = np.full(len(grouped), NONE), np.ones(len(grouped), np.float32)
     if settings.enabled and settings.overlap_penalty:
-        # With a grouping on, each frame's boxes come strongest first.
         exposed = grouped.predicted | ~np.isin(grouped.frames, suppressed_frames)
+        # With a grouping on, each frame's boxes come strongest first.
         _weaken(
             grouped.xyxy,
             grouped.frames,
