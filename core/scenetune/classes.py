@@ -9,7 +9,7 @@ import numpy as np
 
 from scenetune.arrays import Ints
 from scenetune.detections import Detections
-from scenetune.errors import ScenetuneError
+from scenetune.errors import OptionError
 
 _PEOPLE = ("person", "pedestrian", "people", "human")
 _MOST_LISTED = 20
@@ -55,7 +55,8 @@ def choose(kinds: Sequence[Kind], wanted: str | None, owner: object, option: str
             return places
     listed = ", ".join(map(str, kinds[:_MOST_LISTED])) + (" and more" if len(kinds) > _MOST_LISTED else "")
     fault = "several classes" if wanted is None else f"no class {wanted!r}"
-    raise ScenetuneError(f"{owner} has {fault}. Choose from {listed} with {option}.")
+    choices = [kind.name or str(kind.number) for kind in kinds if kind != Kind()]
+    raise OptionError(f"{owner} has {fault}.", f"Choose from {listed} with {option}.", option, choices)
 
 
 @dataclass(frozen=True, eq=False)

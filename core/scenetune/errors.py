@@ -1,6 +1,7 @@
-"""The one exception that is meant for users."""
+"""The exceptions and notes that are meant for users."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Self
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
@@ -8,6 +9,30 @@ if TYPE_CHECKING:
 
 class ScenetuneError(ValueError):
     """Input that cannot be used. The message names the file or value, the cause and the fix."""
+
+
+class OptionError(ScenetuneError):
+    """Its `advice` names an `option` of the command line, so a window words its own, or asks among the `choices`."""
+
+    def __init__(self, fact: str, advice: str, option: str, choices: Sequence[str] = ()) -> None:
+        super().__init__(fact, advice, option, choices)
+        self.fact, self.advice, self.option, self.choices = fact, advice, option, tuple(choices)
+
+    def __str__(self) -> str:
+        return f"{self.fact} {self.advice}"
+
+
+class OptionNote(str):
+    """A warning with the same parts."""
+
+    fact: str
+    option: str
+
+    @classmethod
+    def of(cls, fact: str, advice: str, option: str) -> Self:
+        note = cls(f"{fact} {advice}")
+        note.fact, note.option = fact, option
+        return note
 
 
 def describe(error: "ValidationError") -> str:

@@ -121,7 +121,7 @@ def test_calibration_takes_the_detections_and_its_scene_then_asks_for_them(launc
     assert not user.errors
     user.window.files.open(Paths(clip))
     user.settle()
-    assert user.take_error().endswith("Open them on the Detect page.")
+    assert user.take_error().endswith("Open stored boxes on the Detect page.")
 
 
 def test_an_onnx_model_is_dropped_in_one_undo_step(launch, clip, tmp_path):

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from scenetune.analysis.questions import Question, label_classes, question_in
-from scenetune.errors import ScenetuneError
-from scenetune.formats import label_file, read_labels
+from scenetune.errors import OptionError
+from scenetune.formats import label_file, mot
 from scenetune.formats.label_file import LabelFile
 from scenetune.formats.numbering import Clip
 from scenetune.scene import Scene
@@ -22,6 +21,8 @@ from scenetune_resources import ROOT
 
 Kind = Literal["scene", "labels"]
 Value = TypeVar("Value")
+
+_NO_SUCH_CLASS = "\0"
 
 
 @dataclass(frozen=True)
@@ -47,17 +48,17 @@ def is_installed(path: Path) -> bool:
     return path.resolve().is_relative_to(ROOT.resolve())
 
 
-def or_question(read: Callable[[], Value | Question]) -> Job[Value | Question]:
+def or_question(read: Callable[[], Value]) -> Job[Value | OptionError]:
+    """An error that offers choices is a question for the user."""
     try:
-        found = read()
-    except ScenetuneError as error:
-        if (question := question_in(error)) is None:
+        yield read()
+    except OptionError as error:
+        if not error.choices:
             raise
-        found = question
-    yield found
+        yield error
 
 
-def read_files(paths: Paths, wishes: Wishes, scene: Scene, present: Path | None) -> Opened | Question:
+def read_files(paths: Paths, wishes: Wishes, scene: Scene, present: Path | None) -> Opened:
     """`scene` and `present` are the window's scene and clip.
 
     Files in the installation, and other tools' labels, get no path, so they are never written over.
@@ -74,11 +75,8 @@ def read_files(paths: Paths, wishes: Wishes, scene: Scene, present: Path | None)
         if paths.labels and label_file.is_label_file(paths.labels):
             parts["labels"] = SavedFile.of(LabelFile.load(paths.labels), paths.labels)
         elif paths.labels:
-            found = foreign_labels(paths.labels, wishes.label, video)
-            if isinstance(found, Question):
-                return found
-            parts["labels"] = SavedFile(found[0])
-            warnings += found[1]
+            labels, warnings = foreign_labels(paths.labels, wishes.label, video)
+            parts["labels"] = SavedFile(labels)
         elif paths.source and present and paths.source.absolute() != present:
             parts["labels"] = SavedFile(LabelFile())
         changes = model_changes(scene, str(wishes.model.absolute())) if wishes.model else {}
@@ -94,10 +92,18 @@ def read_files(paths: Paths, wishes: Wishes, scene: Scene, present: Path | None)
     return Opened(footage if paths.source else None, parts, changes, warnings)
 
 
-def foreign_labels(path: Path, label: str | None, video: Video | None) -> tuple[LabelFile, list[str]] | Question:
-    if label is None and len(classes := label_classes(path)) > 1:
-        return Question("label", f"{path.name} has several classes.", classes)
-    labels = read_labels(path, label, None if video is None else Clip.of(video))
+def foreign_labels(path: Path, label: str | None, video: Video | None) -> tuple[LabelFile, list[str]]:
+    from scenetune.formats import read_labels
+
+    is_mot = path.suffix.lower() in mot.ENDINGS or (path / "gt").is_dir()  # whose own classes need no choice
+    clip = None if video is None else Clip.of(video)
+    if label is None and not is_mot:
+        try:
+            read_labels(path, _NO_SUCH_CLASS, clip)
+        except OptionError as error:
+            if len(error.choices) > 1:
+                raise OptionError(f"{path.name} has several classes.", "", error.option, error.choices) from None
+    labels = read_labels(path, label, clip)
     return LabelFile.from_labels(labels), list(labels.warnings)
 
 

@@ -73,7 +73,7 @@ class Worker(QObject):
         except StopIteration:
             pass
         except ScenetuneError as error:
-            self._reported.emit((ticket, self.failed.emit, in_window_words(str(error))))
+            self._reported.emit((ticket, self.failed.emit, in_window_words(error)))
         except Exception as error:
             _log.exception("Failed while %s", self._task)
             message = f"Something went wrong while {self._task}: {error!r}. Your work is unchanged."

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from scenetune.analysis.questions import Question
+from scenetune.errors import OptionError
 from scenetune.formats.label_file import ENDING
 from scenetune_app.widgets.basics import label
 
@@ -34,12 +34,11 @@ FILTERS = {
 }
 _FOLDERS = {"folder": "images", "label folder": "labelme files"}
 _OPTION_TITLES = {
-    "label": "Class",
-    "class": "Class",
-    "part_class": "Part class",
-    "camera": "Camera",
-    "first_frame": "The first frame's number",
-    "detections_size": "Made at size",
+    "--label": "Class",
+    "--class": "Class",
+    "--part-class": "Part class",
+    "--camera": "Camera",
+    "--detections-size": "Made at size",
 }
 
 
@@ -57,8 +56,8 @@ def choose(parent: QWidget, question: str, detail: str, answers: Sequence[str]) 
     return next((answer for answer, each in zip(answers, buttons, strict=True) if each is box.clickedButton()), None)
 
 
-def ask(parent: QWidget, question: str, fields: Fields, open_ended: bool = False) -> dict[str, str] | None:
-    """The answers by title, or None for Cancel. `open_ended` lets the user type what is not among the choices."""
+def ask(parent: QWidget, question: str, fields: Fields) -> dict[str, str] | None:
+    """The answers by title, or None for Cancel."""
     dialog = QDialog(parent)
     dialog.setWindowTitle("Scenetune")
     dialog.setMinimumWidth(380)
@@ -71,7 +70,7 @@ def ask(parent: QWidget, question: str, fields: Fields, open_ended: bool = False
             box = QLineEdit(offer, placeholderText="Optional")
             readers[title] = box.text
         else:
-            box = QComboBox(editable=open_ended)
+            box = QComboBox()
             box.addItems(offer)
             readers[title] = box.currentText
         box.setAccessibleName(title)
@@ -85,9 +84,9 @@ def ask(parent: QWidget, question: str, fields: Fields, open_ended: bool = False
     return answers
 
 
-def answer(parent: QWidget, question: Question) -> str | None:
+def answer(parent: QWidget, question: OptionError) -> str | None:
     title = _OPTION_TITLES[question.option]
-    answers = ask(parent, question.fault, {title: question.choices}, open_ended=title.lower().endswith("class"))
+    answers = ask(parent, question.fact, {title: question.choices})
     return answers[title] if answers else None
 
 

@@ -13,7 +13,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from scenetune.analysis.differences import counted
-from scenetune.analysis.questions import Question
+from scenetune.errors import OptionError, OptionNote
 from scenetune.files import check_writable
 from scenetune.formats.label_file import LabelFile
 from scenetune.scene import Scene
@@ -79,8 +79,8 @@ class Exchange(QObject):
             self.import_polygons(path)
 
     def _import_labels(self, path: Path, label: str | None = None) -> None:
-        def arrived(found: tuple[LabelFile, list[str]] | Question) -> None:
-            if not isinstance(found, Question):
+        def arrived(found: tuple[LabelFile, list[str]] | OptionError) -> None:
+            if not isinstance(found, OptionError):
                 self._bench.document.edit_labels(found[0], "Import labels")
                 self._bench.view.open_page("labels")
                 frames = counted(len(found[0].complete_frames), "frame", "frames")
@@ -91,11 +91,11 @@ class Exchange(QObject):
         self._importer.submit(or_question(partial(_read_labels, path, label, self._bench.results.clip)), arrived)
 
     def import_polygons(self, path: Path, **choices: Any) -> None:
-        def arrived(found: Imported | Question) -> None:
-            if not isinstance(found, Question):
+        def arrived(found: Imported | OptionError) -> None:
+            if not isinstance(found, OptionError):
                 self._add_polygons(path, found, choices)
             elif answer := dialogs.answer(self._window, found):
-                self.import_polygons(path, **choices | {found.option: answer})
+                self.import_polygons(path, **choices | {found.option.removeprefix("--"): answer})
 
         clip = self._bench.results.clip
         size_wh = clip.size_wh if clip else self._bench.document.scene.reference_size
@@ -120,7 +120,7 @@ class Exchange(QObject):
                     document.history.undo()
                 self.import_polygons(path, **_camera_and_class(answers), motion_masks=answers["Motion masks"] == "Take")
 
-        has_options = any("--" in note for note in found.notes)
+        has_options = any(isinstance(note, OptionNote) for note in found.notes)
         summary = f"Imported {counted(added, 'polygon', 'polygons')} from {path.name}."
         self._tell(summary, held + found.notes, {"More options": again} if has_options else None)
 
@@ -166,17 +166,19 @@ class Exchange(QObject):
         self._exporter.submit(job(), partial(self._exported, path))
 
     def _exported(self, path: Path, losses: list[str]) -> None:
-        self._tell(f"Exported {path.name}." + (" What the format cannot express:" if losses else ""), losses)
+        self._tell(f"Exported {path.name}.", losses, heading=" What the format cannot express:")
 
-    def _tell(self, summary: str, notes: list[str], answers: dict[str, Callable[[], None]] | None = None) -> None:
-        self._bench.document.remarked.emit(summary.partition(" What")[0])
+    def _tell(
+        self, summary: str, notes: list[str], answers: dict[str, Callable[[], None]] | None = None, heading: str = ""
+    ) -> None:
+        self._bench.document.remarked.emit(summary)
         self._notice.hide()
         if notes:
             lines = [f"\N{BULLET} {in_window_words(note)}" for note in notes]
             if len(lines) > _MOST_LINES:
                 everything = partial(dialogs.show_text, self._window, summary, "\n".join(lines))
                 lines, answers = lines[: _MOST_LINES - 1], {f"Show all {len(lines)}": everything, **(answers or {})}
-            self._notice.tell("\n".join([summary, *lines]), answers)
+            self._notice.tell("\n".join([summary + heading, *lines]), answers)
 
 
 def _video_of(clip: Clip | None) -> AbstractContextManager[Video | None]:
@@ -187,7 +189,7 @@ def _camera_and_class(answers: dict[str, str]) -> dict[str, Any]:
     return {"camera": answers["Camera"] or None, "label": answers["Class"] or None}
 
 
-def _read_labels(path: Path, label: str | None, clip: Clip | None) -> tuple[LabelFile, list[str]] | Question:
+def _read_labels(path: Path, label: str | None, clip: Clip | None) -> tuple[LabelFile, list[str]]:
     with _video_of(clip) as video:
         return foreign_labels(path, label, video)
 

@@ -9,8 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from scenetune.analysis.questions import Question
-from scenetune.errors import ScenetuneError
+from scenetune.errors import OptionError, ScenetuneError
 from scenetune.formats import label_file
 from scenetune.scene import Scene
 from scenetune_app.jobs.footage import Footage
@@ -24,6 +23,7 @@ from scenetune_app.state.wording import in_window_words
 from scenetune_app.widgets import dialogs
 
 KINDS: tuple[Kind, ...] = ("scene", "labels")
+_WISH_OF_OPTION = {"--label": "label", "--class": "body_class", "--part-class": "part_class"}
 _ENDINGS = {"scene": dialogs.SCENE_ENDING, "labels": label_file.ENDING}
 
 
@@ -79,17 +79,15 @@ class Files(QObject):
     def use_own_detector(self) -> None:
         self.open(Paths(), Wishes(own_detector=True))
 
-    def _arrived(self, paths: Paths, wishes: Wishes, found: Opened | Question) -> None:
-        if not isinstance(found, Question):
+    def _arrived(self, paths: Paths, wishes: Wishes, found: Opened | OptionError) -> None:
+        if not isinstance(found, OptionError):
             self._adopt(found)
         elif not (answer := dialogs.answer(self._window, found)):
             self._bench.document.remarked.emit("Nothing was opened.")
-        elif paths.detections and found.option == "first_frame":
-            self.open(replace(paths, detections=replace(paths.detections, first_frame=int(answer))), wishes)
-        elif paths.detections and found.option == "detections_size":
+        elif paths.detections and found.option == "--detections-size":
             self.open(replace(paths, detections=replace(paths.detections, size_wh=size_in(answer))), wishes)
         else:
-            chosen: dict[str, Any] = {"body_class" if found.option == "class" else found.option: answer}
+            chosen: dict[str, Any] = {_WISH_OF_OPTION[found.option]: answer}
             self.open(paths, replace(wishes, **chosen))
 
     def start_from(self, preset: str) -> None:
@@ -186,7 +184,7 @@ class Files(QObject):
         self.opened.emit()
         faults = [*(opened.footage.video.warnings if opened.footage else []), *opened.warnings, *self.label_misfit()]
         if faults:
-            bench.results.failed.emit(in_window_words(" ".join(faults)))
+            bench.results.failed.emit(" ".join(map(in_window_words, faults)))
 
     def _remember(self) -> None:
         if self.paths.source and not is_installed(self.paths.source):

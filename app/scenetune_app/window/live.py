@@ -17,6 +17,7 @@ from scenetune_app import theme
 from scenetune_app.canvas.live_picture import LivePicture
 from scenetune_app.state.bench import Bench
 from scenetune_app.state.preferences import Paths
+from scenetune_app.state.wording import in_window_words
 from scenetune_app.widgets import dialogs
 from scenetune_app.widgets.banner import Banner
 from scenetune_app.widgets.basics import button, column, fill, label, note, row
@@ -170,6 +171,8 @@ class LiveWindow(QWidget):
         )
         if watch.recording:
             return f"{facts} The detector rests while recording."
-        if watch.scene_fault:
-            return f"{facts} {_STORED_BOXES if '--detections,' in watch.scene_fault else watch.scene_fault}"
+        if fault := watch.scene_fault:
+            return (
+                f"{facts} {_STORED_BOXES if watch.scene and watch.scene.outside.required else in_window_words(fault)}"
+            )
         return facts if watch.sight and watch.sight.scene else f"{facts} Preparing the detector\N{HORIZONTAL ELLIPSIS}"

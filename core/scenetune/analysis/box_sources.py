@@ -9,7 +9,7 @@ import numpy as np
 from scenetune.arrays import Image, Size
 from scenetune.classes import Classed
 from scenetune.detections import Detections
-from scenetune.errors import ScenetuneError
+from scenetune.errors import OptionError, OptionNote, ScenetuneError
 from scenetune.formats.numbering import Clip
 from scenetune.formats.results import detection_file, read_detections
 from scenetune.pipeline.outside import BoxSource
@@ -61,9 +61,10 @@ class StoredBoxes:
             self.part = self._fitted(parts, files.part)
         elif self.has_parts and len(found.boxes):
             if not found.has_classes:
-                raise ScenetuneError(
-                    f"{files.body} has no classes, so it has no part {settings.part_class!r}. "
-                    "Give the parts with --part-detections."
+                raise OptionError(
+                    f"{files.body} has no classes, so it has no part {settings.part_class!r}.",
+                    "Give the parts with --part-detections.",
+                    "--part-detections",
                 )
             self.part = self._scaled(found.of_class(settings.part_class, files.body, "--part-class"))
         digest = hashlib.sha256(repr((len(self.body), self.has_parts)).encode())
@@ -106,7 +107,8 @@ class StoredBoxes:
     def _size_misfit(self, boxes: Detections, path: Path) -> str | None:
         size_wh, reach = self._video.size_wh, boxes.xyxy[:, 2:].max(axis=0)
         if reach.max() <= 2:
-            raise ScenetuneError(f"The boxes of {path} are fractions of the frame. Add --detections-size 1x1.")
+            fact = f"The boxes of {path} are fractions of the frame."
+            raise OptionError(fact, "Add --detections-size 1x1.", "--detections-size", ["1x1"])
         stray = ((boxes.centres < 0) | (boxes.centres > size_wh)).any(axis=1).mean()
         if stray > _STRAY_SHARE:
             sign = f"{stray:.0%} of the boxes of {path} lie outside"
@@ -114,7 +116,8 @@ class StoredBoxes:
             sign = f"The boxes of {path} keep to the top left of"
         else:
             return None
-        return (
-            f"{sign} the {size_wh[0]}x{size_wh[1]} frame, and reach {reach[0]:.0f}x{reach[1]:.0f}. "
-            "If they were made at another size, give it with --detections-size."
+        return OptionNote.of(
+            f"{sign} the {size_wh[0]}x{size_wh[1]} frame, and reach {reach[0]:.0f}x{reach[1]:.0f}.",
+            "If they were made at another size, give it with --detections-size.",
+            "--detections-size",
         )

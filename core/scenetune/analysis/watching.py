@@ -44,7 +44,7 @@ class Watch:
         self.recording: Recording | None = None  # set it to begin; the detector rests meanwhile, to lose no frame
         self.stream: LiveStream | None = None
         self.sight: Sight | None = None
-        self.scene_fault: str | None = None  # why there are no boxes
+        self.scene_fault: ScenetuneError | None = None  # why there are no boxes
         self._news: SimpleQueue[str | Path] = SimpleQueue()
         self._stop = threading.Event()
         self._run: LiveRun | None = None
@@ -120,5 +120,5 @@ class Watch:
                     self._news.put(stale.message)
                 return Sight(frame.image, scene, result.detections)
         except ScenetuneError as error:
-            self._run, self.scene_fault = None, str(error)
+            self._run, self.scene_fault = None, error
         return Sight(frame.image)

@@ -10,7 +10,7 @@ import numpy as np
 
 from scenetune.arrays import Ints
 from scenetune.classes import Classed
-from scenetune.errors import ScenetuneError
+from scenetune.errors import OptionError, OptionNote, ScenetuneError
 from scenetune.files import StrPath
 from scenetune.formats.labels import MAX_FRAMES
 from scenetune.video import Video
@@ -52,7 +52,7 @@ class Numbering:
         path: StrPath,
         clip: Clip,
         first: int | None = None,
-        fix: str = "Say which with --first-frame.",
+        fix: str | None = None,
     ) -> tuple[Ints, list[str]]:
         """The clip's frames, and a warning if that took a guess. `first` is the user's word."""
         if not len(numbers):
@@ -68,11 +68,12 @@ class Numbering:
             first = min(lowest, 1)
         if first is None:
             first = int(lowest == 1) if self.likely_first is None else self.likely_first
-            warnings.append(f"{path} may count its frames from 0 or 1, and is read as counting from {first}. {fix}")
+            fact = f"{path} may count its frames from 0 or 1, and is read as counting from {first}."
+            note = OptionNote.of(fact, "Say which with --first-frame.", "--first-frame")
+            warnings.append(f"{fact} {fix}" if fix else note)
         if lowest < first:
-            raise ScenetuneError(
-                f"{path} has frame {lowest}, so it does not count from {first}. Correct --first-frame."
-            )
+            fact = f"{path} has frame {lowest}, so it does not count from {first}."
+            raise OptionError(fact, "Correct --first-frame.", "--first-frame")
         return numbers - first, warnings
 
 

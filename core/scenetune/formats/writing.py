@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from scenetune.arrays import Size
-from scenetune.errors import ScenetuneError
+from scenetune.errors import OptionError, ScenetuneError
 from scenetune.files import StrPath, replacing
 from scenetune.formats import caviar, mot
 from scenetune.formats.drawn import Picture, coco, cvat, labelme
@@ -68,7 +68,9 @@ def write_labels(
 def _pictures(labels: Labels, path: StrPath, video: Video | None, size_wh: Size | None, label: str) -> list[Picture]:
     size_wh = size_wh if video is None else video.size_wh
     if size_wh is None:
-        raise ScenetuneError(f"{path} must state the size of the frame. Give the footage with --source, or --size.")
+        raise OptionError(
+            f"{path} must state the size of the frame.", "Give the footage with --source, or --size.", "--source"
+        )
     if video is not None and labels.frames[-1] >= len(video):
         raise ScenetuneError(f"The labels go beyond the {len(video)} frames of {video.path}. Choose their own footage.")
     return pictures_of(labels, label, size_wh, [file.name for file in video.files] if isinstance(video, Images) else ())
@@ -77,7 +79,9 @@ def _pictures(labels: Labels, path: StrPath, video: Video | None, size_wh: Size 
 def _write_labelme(labels: Labels, folder: Path, video: Video | None, label: str) -> None:
     """Each file holds its frame. The folder appears only when it is whole."""
     if video is None:
-        raise ScenetuneError(f"labelme cannot open {folder} without the frames. Give the footage with --source.")
+        raise OptionError(
+            f"labelme cannot open {folder} without the frames.", "Give the footage with --source.", "--source"
+        )
     if folder.exists():
         raise ScenetuneError(f"{folder} exists already. Choose a new folder for labelme's files.")
     try:

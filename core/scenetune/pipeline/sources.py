@@ -8,7 +8,7 @@ import numpy as np
 from scenetune.arrays import Image, Size
 from scenetune.classes import Classed, Kind
 from scenetune.detections import Detections
-from scenetune.errors import ScenetuneError
+from scenetune.errors import OptionError, ScenetuneError
 from scenetune.pipeline.outside import BoxSource, OutsideScanner
 from scenetune.pipeline.scanner import Scanner
 from scenetune.scene import Scene
@@ -21,9 +21,10 @@ def model_source(scene: Scene) -> BoxSource | None:
     if is_onnx(scene.scan.body_model):
         return YoloDetector(scene.scan.body_model, scene.outside.body_class, scene.outside.part_class)
     if scene.outside.required:
-        raise ScenetuneError(
-            "The scene was calibrated for another detector's boxes, and none were given. "
-            "Give them with --detections, or as detections= in Python."
+        raise OptionError(
+            "The scene was calibrated for another detector's boxes, and none were given.",
+            "Give them with --detections, or as detections= in Python.",
+            "--detections",
         )
     return None
 

@@ -13,7 +13,7 @@ import numpy as np
 from scenetune.arrays import Floats, Image
 from scenetune.classes import Kind, choose
 from scenetune.detections import Detections
-from scenetune.errors import ScenetuneError
+from scenetune.errors import OptionError, ScenetuneError
 from scenetune.files import StrPath, read_bytes
 from scenetune.threads import thread_count
 from scenetune.yolo.layouts import OutputLayout
@@ -48,9 +48,11 @@ class YoloDetector:
         output = self._infer(np.full((*self._input_wh[::-1], 3), _PADDING_GREY, np.uint8), raw_bgr=False)
         layout = OutputLayout.of(output, self._input_wh, len(names))
         if layout is None:
-            raise ScenetuneError(
+            raise OptionError(
                 f"The first output of {path} has shape {output.shape}, which is no YOLO layout. "
-                "Export a detection model with its boxes decoded, or store its boxes and use --detections."
+                "Export a detection model with its boxes decoded, or store its boxes.",
+                "Stored boxes are given with --detections.",
+                "--detections",
             )
         self._layout = layout
         self.kinds = [Kind.of(place, name) for place, name in enumerate(names.values())]

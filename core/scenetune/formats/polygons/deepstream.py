@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 
-from scenetune.errors import ScenetuneError
+from scenetune.errors import OptionError, OptionNote, ScenetuneError
 from scenetune.files import StrPath
 from scenetune.formats.polygons.parts import Choices, Export, Imported, keys_for, quoted
 from scenetune.formats.table import read_text
@@ -34,7 +34,8 @@ def read(path: StrPath, choices: Choices) -> Imported:
             raise ScenetuneError(f"{path} has no [{_GROUP}N] group. Choose an nvdsanalytics file that has one.")
         stream = choices.camera or streams[0]
         if stream not in streams:
-            raise ScenetuneError(f"{path} has no stream {stream}. Choose from {', '.join(streams)} with --camera.")
+            advice = f"Choose from {', '.join(streams)} with --camera."
+            raise OptionError(f"{path} has no stream {stream}.", advice, "--camera", streams)
         group, properties = groups[_GROUP + stream], groups.get("property", parser["DEFAULT"])
         width, height = (properties.getint(f"config-{side}", 0) for side in ("width", "height"))
         settings = {
@@ -57,7 +58,8 @@ def read(path: StrPath, choices: Choices) -> Imported:
                 raise ScenetuneError(f"{key} in {path} is not x;y pairs of numbers. Correct it.") from None
             found.add(names.get(key, key[4:]), pixels / size_wh, settings)
     if len(streams) > 1 and choices.camera is None:
-        found.notes.append(f"This is stream {stream}. --camera chooses another of {', '.join(streams)}.")
+        fact = f"This is stream {stream} of {', '.join(streams)}."
+        found.notes.append(OptionNote.of(fact, "--camera chooses another.", "--camera"))
     if not settings["enabled"]:
         found.notes.append("The group is not enabled, so its polygons are switched off.")
     if (classes := group.get("class-id", "-1").strip("; ")) != "-1":
@@ -70,7 +72,9 @@ def read(path: StrPath, choices: Choices) -> Imported:
 def write(export: Export) -> str:
     stream, classes = export.choices.camera or "0", export.choices.label or "-1"
     if not stream.isdecimal() or not re.fullmatch(r"-1|\d+(;\d+)*", classes):
-        raise ScenetuneError("DeepStream knows streams and classes by number. Give --camera and --label as numbers.")
+        raise ScenetuneError(
+            "DeepStream knows streams and classes by number. Give the camera and the class as numbers."
+        )
     export.keep_plain_tests("DeepStream")
     excludes = export.keep_one_kind("a stream's polygons must all exclude or all keep")
     width, height = export.choices.size_for("The scene")

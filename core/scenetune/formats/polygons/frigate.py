@@ -7,7 +7,7 @@ import numpy as np
 import yaml
 
 from scenetune.arrays import Array, Floats, Size
-from scenetune.errors import ScenetuneError
+from scenetune.errors import OptionError, OptionNote, ScenetuneError
 from scenetune.files import StrPath
 from scenetune.formats.polygons.parts import Choices, Export, Imported, keys_for, quoted
 from scenetune.formats.table import read_text
@@ -73,14 +73,16 @@ def read(path: StrPath, choices: Choices) -> Imported:
     if choices.motion_masks:
         sources["Motion mask"] = ("motion", "mask")
     elif setting("motion", "mask"):
-        found.notes.append("Motion masks are left out, since they drop no object. --motion-masks takes them.")
+        fact = "Motion masks are left out, since they drop no object."
+        found.notes.append(OptionNote.of(fact, "--motion-masks takes them.", "--motion-masks"))
     for title, keys in sources.items():
         for name, coordinates, enabled in _masks(setting(*keys), title):
             add(name, coordinates, {"enabled": enabled})
     filters = setting("objects", "filters")
     for other in filters if isinstance(filters, dict) else ():
         if other != label and _at(filters, other, "mask"):
-            found.notes.append(f"The masks for {quoted(str(other))} are left out. --label chooses the class.")
+            fact = f"The masks for {quoted(str(other))} are left out."
+            found.notes.append(OptionNote.of(fact, "--label chooses the class.", "--label"))
 
     required = setting("review", "alerts", "required_zones") or []
     required = [key.strip() for key in required.split(",")] if isinstance(required, str) else required
@@ -105,7 +107,8 @@ def _camera(config: object, path: StrPath, wanted: str | None) -> dict[str, Any]
         (wanted,) = cameras
     if wanted not in cameras:
         fault = "several cameras" if wanted is None else f"no camera {quoted(wanted)}"
-        raise ScenetuneError(f"{path} has {fault}. Choose from {', '.join(map(str, cameras))} with --camera.")
+        names = list(map(str, cameras))
+        raise OptionError(f"{path} has {fault}.", f"Choose from {', '.join(names)} with --camera.", "--camera", names)
     return cameras[wanted] if isinstance(cameras[wanted], dict) else {}
 
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from pydantic import ValidationError
 
 from scenetune.arrays import Array, Floats, Image, Size
-from scenetune.errors import ScenetuneError, describe
+from scenetune.errors import OptionError, ScenetuneError, describe
 from scenetune.files import StrPath
 from scenetune.scene import CHECKS, Zone, outline_fault
 from scenetune.scene.zones import MAX_VERTICES
@@ -33,7 +33,8 @@ class Choices:
     def size_for(self, owner: object, stated: Size | None = None) -> Size:
         if size_wh := stated or self.size_wh:
             return size_wh
-        raise ScenetuneError(f"{owner} does not tell the size of the frame. Give it with --size, such as 1280x720.")
+        fact = f"{owner} does not tell the size of the frame."
+        raise OptionError(fact, "Give it with --size, such as 1280x720.", "--size")
 
 
 @dataclass
