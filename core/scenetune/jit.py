@@ -13,6 +13,8 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 def kernel(function: Function) -> Function:
     """A function that Python calls. It is compiled on first use, kept on disk, and releases the GIL.
 
+    An array that a kernel allocates is aligned for vectors, which NumPy's are not.
+
     Numba notices changes to the kernel's own file only, so after editing compiled code that other files call,
     such as `simd` or `detect.strips`, delete the `__pycache__` folders.
     """

@@ -21,7 +21,7 @@ Lanes = Any  # the type exists only in compiled code
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
-_FLOATS, _INTS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES)
+FLOATS, INTS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES)
 
 
 def padded(count: int, multiple: int = LANES) -> int:
@@ -33,15 +33,15 @@ class LanesType(types.Type):  # type: ignore[misc]
         super().__init__("Lanes")
 
 
-_lanes = LanesType()
-register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+lanes_type = LanesType()
+register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, FLOATS))
 
 
 def _as_lanes(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    if kind == _lanes:
+    if kind == lanes_type:
         return value
-    first = builder.insert_element(_FLOATS(ir.Undefined), context.cast(builder, value, kind, types.float32), _INT(0))
-    return builder.shuffle_vector(first, first, _INTS(None))
+    first = builder.insert_element(FLOATS(ir.Undefined), context.cast(builder, value, kind, types.float32), _INT(0))
+    return builder.shuffle_vector(first, first, INTS(None))
 
 
 def _lane_wise(emit: Callable[..., Any]) -> Callable[..., Any]:
@@ -54,12 +54,12 @@ def _lane_wise(emit: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _typed(emit: Callable[..., Any], *kinds: Any) -> Any:
-    return _lanes(*kinds), _lane_wise(emit)
+    return lanes_type(*kinds), _lane_wise(emit)
 
 
 def _llvm(name: str) -> Callable[..., Any]:
     def emit(builder: Any, *vectors: Any) -> Any:
-        kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(vectors))
+        kind = ir.FunctionType(FLOATS, [FLOATS] * len(vectors))
         return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32"), vectors)
 
     return emit
@@ -69,13 +69,13 @@ def _choose(builder: Any, left: Any, right: Any, if_less: Any, otherwise: Any) -
     return builder.select(builder.fcmp_ordered("<", left, right), if_less, otherwise)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, pointee: Any) -> Any:
+def address_of(context: Any, builder: Any, kind: Any, array: Any, index: Any, pointee: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [index]), pointee.as_pointer())
 
 
 def _define_operator(function: Callable[..., Any], instruction: str) -> None:
-    type_callable(function)(lambda context: lambda left, right: _lanes if _lanes in (left, right) else None)
+    type_callable(function)(lambda context: lambda left, right: lanes_type if lanes_type in (left, right) else None)
     for kinds in ((LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType)):
         lower_builtin(function, *kinds)(_lane_wise(lambda builder, a, b: getattr(builder, instruction)(a, b)))
 
@@ -132,8 +132,8 @@ def power_of_two(_: Any, exponent: Any) -> Any:
     """For whole exponents from -126 to 127; -127 gives 0."""
 
     def emit(builder: Any, vector: Any) -> Any:
-        biased = builder.add(builder.fptosi(vector, _INTS), _INTS([127] * LANES))
-        return builder.bitcast(builder.shl(biased, _INTS([23] * LANES)), _FLOATS)
+        biased = builder.add(builder.fptosi(vector, INTS), INTS([127] * LANES))
+        return builder.bitcast(builder.shl(biased, INTS([23] * LANES)), FLOATS)
 
     return _typed(emit, exponent)
 
@@ -141,11 +141,11 @@ def power_of_two(_: Any, exponent: Any) -> Any:
 def _across(combine: Callable[..., Any]) -> Any:
     def emit(builder: Any, vector: Any) -> Any:
         for distance in (4, 2, 1):
-            partners = builder.shuffle_vector(vector, vector, _INTS([lane ^ distance for lane in range(LANES)]))
+            partners = builder.shuffle_vector(vector, vector, INTS([lane ^ distance for lane in range(LANES)]))
             vector = combine(builder, vector, partners)
         return builder.extract_element(vector, _INT(0))
 
-    return types.float32(_lanes), _lane_wise(emit)
+    return types.float32(lanes_type), _lane_wise(emit)
 
 
 @intrinsic
@@ -163,11 +163,11 @@ def load(_: Any, array: Any, index: Any) -> Any:
     """From a float32 or uint8 array."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        stored = _FLOATS if array.dtype == types.float32 else ir.VectorType(ir.IntType(8), LANES)
-        vector = builder.load(_address(context, builder, array, values[0], values[1], stored), align=1)
-        return vector if stored is _FLOATS else builder.uitofp(vector, _FLOATS)
+        stored = FLOATS if array.dtype == types.float32 else ir.VectorType(ir.IntType(8), LANES)
+        vector = builder.load(address_of(context, builder, array, values[0], values[1], stored), align=1)
+        return vector if stored is FLOATS else builder.uitofp(vector, FLOATS)
 
-    return (_lanes(array, types.intp), generate) if array.dtype in (types.float32, types.uint8) else None
+    return (lanes_type(array, types.intp), generate) if array.dtype in (types.float32, types.uint8) else None
 
 
 @intrinsic
@@ -175,19 +175,19 @@ def load_one(_: Any, array: Any, index: Any) -> Any:
     """One element in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        number = builder.load(_address(context, builder, array, values[0], values[1], _FLOAT))
+        number = builder.load(address_of(context, builder, array, values[0], values[1], _FLOAT))
         return _as_lanes(context, builder, number, types.float32)
 
-    return (_lanes(array, types.intp), generate) if array.dtype == types.float32 else None
+    return (lanes_type(array, types.intp), generate) if array.dtype == types.float32 else None
 
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _address(context, builder, array, values[0], values[1], _FLOATS), align=4)
+        builder.store(values[2], address_of(context, builder, array, values[0], values[1], FLOATS), align=4)
         return context.get_dummy_value()
 
-    return (types.void(array, types.intp, _lanes), generate) if array.dtype == types.float32 else None
+    return (types.void(array, types.intp, lanes_type), generate) if array.dtype == types.float32 else None
 
 
 @intrinsic
@@ -195,20 +195,20 @@ def gather_neighbours(_: Any, values: Any, positions: Any, index: Any) -> Any:
     """`values[p]` and `values[p + 1]` of a uint16 array, for the eight uint32 `positions` from `index` on."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        both = _INTS(ir.Undefined)
+        both = INTS(ir.Undefined)
         for lane in range(LANES):
             at = builder.add(arguments[2], arguments[2].type(lane))
             position = builder.zext(
-                builder.load(_address(context, builder, positions, arguments[1], at, _INT)), at.type
+                builder.load(address_of(context, builder, positions, arguments[1], at, _INT)), at.type
             )
-            pair = builder.load(_address(context, builder, values, arguments[0], position, _INT), align=2)
+            pair = builder.load(address_of(context, builder, values, arguments[0], position, _INT), align=2)
             both = builder.insert_element(both, pair, _INT(lane))
-        halves = builder.and_(both, _INTS([0xFFFF] * LANES)), builder.lshr(both, _INTS([16] * LANES))
-        return context.make_tuple(builder, signature.return_type, [builder.sitofp(half, _FLOATS) for half in halves])
+        halves = builder.and_(both, INTS([0xFFFF] * LANES)), builder.lshr(both, INTS([16] * LANES))
+        return context.make_tuple(builder, signature.return_type, [builder.sitofp(half, FLOATS) for half in halves])
 
     if (values.dtype, positions.dtype) != (types.uint16, types.uint32):
         return None
-    return types.UniTuple(_lanes, 2)(values, positions, types.intp), generate
+    return types.UniTuple(lanes_type, 2)(values, positions, types.intp), generate
 
 
 @intrinsic
@@ -231,11 +231,11 @@ def store_whole(_: Any, array: Any, index: Any, value: Any) -> Any:
     """Into a uint32 array, for lanes that hold small whole numbers."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, array, values[0], values[1], _INTS)
-        builder.store(builder.fptosi(values[2], _INTS), address, align=4)
+        address = address_of(context, builder, array, values[0], values[1], INTS)
+        builder.store(builder.fptosi(values[2], INTS), address, align=4)
         return context.get_dummy_value()
 
-    return (types.void(array, types.intp, _lanes), generate) if array.dtype == types.uint32 else None
+    return (types.void(array, types.intp, lanes_type), generate) if array.dtype == types.uint32 else None
 
 
 @intrinsic
@@ -245,14 +245,14 @@ def add_four(_: Any, array: Any, index: Any, left: Any, right: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         four = ir.VectorType(_FLOAT, 4)
         halves = [builder.shuffle_vector(each, each, ir.VectorType(_INT, 4)([0, 1, 2, 3])) for each in values[2:]]
-        address = _address(context, builder, array, values[0], values[1], four)
+        address = address_of(context, builder, array, values[0], values[1], four)
         function = cgutils.get_or_insert_function(
             builder.module, ir.FunctionType(four, [four] * 3), "llvm.fmuladd.v4f32"
         )
         builder.store(builder.call(function, [*halves, builder.load(address, align=4)]), address, align=4)
         return context.get_dummy_value()
 
-    return (types.void(array, types.intp, _lanes, _lanes), generate) if array.dtype == types.float32 else None
+    return (types.void(array, types.intp, lanes_type, lanes_type), generate) if array.dtype == types.float32 else None
 
 
 # Each stage pairs the vectors that lie a distance apart, and gives the lanes of the two that replace them.
@@ -270,13 +270,13 @@ def transpose_tile(_: Any, source: Any, start: Any, step: Any, target: Any, targ
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def address(kind: Any, number: int, array: Any, first: Any, distance: Any) -> Any:
             index = builder.add(first, builder.mul(distance, distance.type(number)))
-            return _address(context, builder, kind, array, index, _FLOATS)
+            return address_of(context, builder, kind, array, index, FLOATS)
 
         rows = [builder.load(address(source, number, *values[:3]), align=4) for number in range(LANES)]
         for distance, low, high in _TRANSPOSITION:
             for first in (number for number in range(LANES) if not number & distance):
                 pair = rows[first], rows[first + distance]
-                rows[first], rows[first + distance] = (builder.shuffle_vector(*pair, _INTS(at)) for at in (low, high))
+                rows[first], rows[first + distance] = (builder.shuffle_vector(*pair, INTS(at)) for at in (low, high))
         for number, row in zip((0, 2, 1, 3, 4, 6, 5, 7), rows, strict=True):
             builder.store(row, address(target, number, *values[3:]), align=4)
         return context.get_dummy_value()

@@ -1,78 +1,202 @@
-"""A linear model's score at every place on a feature map.
+"""The places on a feature map where a linear model scores above a threshold.
 
-Written out because BLAS is twice as slow or fast with the kernel that it happens to choose.
+Every window gets a rough score from features and weights that are rounded to bytes. The few that come within the
+rounding's margin of the threshold get their exact score, so that the rounding shows in no result.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from scenetune.arrays import Array, Floats
-from scenetune.detect.strips import Count
-from scenetune.jit import inlined, kernel
-from scenetune.simd import LANES, Lanes, fma, load, load_one, padded, splat, store
+from scenetune.arrays import Array, Floats, Mask
+from scenetune.detect.byte_lanes import PAIRS, add_pair_products, load_pairs, store_pairs, sums_as_floats
+from scenetune.jit import inlined, kernel, subroutine
+from scenetune.simd import (
+    LANES,
+    Lanes,
+    floor,
+    fma,
+    lanes_below,
+    load,
+    load_one,
+    lowest_bit,
+    minimum,
+    padded,
+    splat,
+    store,
+    total,
+    where_less,
+)
 
-TILE_HEIGHTS = (6, 5, 4)  # with two vectors across, eight to twelve sums stay in registers
+STEPS = 80  # of a rounded feature, from 0 to 1
+TILE = 4  # rows of the model that share each load of features; on two rows of features, eight sums stay in registers
+USUAL_LENGTH = 1.3  # of one block's features
+MARGIN_SIGMAS = 5.0  # of an estimate that errs high: on footage, noise and patterns, errors stay under half the margin
+_LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 
 
-def tiled(weights: Floats) -> Floats:
-    """From (rows, columns, channels) to the order in which the kernel reads them."""
+class Filter(NamedTuple):
+    """A model's weights, in the order in which the kernels read them."""
+
+    exact: Floats  # (rows, channels, columns), with the columns filled up to whole vectors
+    columns: int
+    bias: float
+    rounded: Floats  # (tiles, columns, pairs of channels, TILE); the bits of each are a pair of bytes, twice
+    row_units: Floats  # what 1 in a row's sum is worth
+    margin: float
+
+
+def prepared(weights: Floats, bias: float, ceilings: Floats) -> Filter:
+    """From (rows, columns, channels), and the greatest value of each channel."""
     rows, columns, channels = weights.shape
-    height = min(TILE_HEIGHTS, key=lambda height: -rows % height)
-    whole_tiles = np.pad(weights.astype(np.float32), ((0, -rows % height), (0, 0), (0, 0)))
-    return np.ascontiguousarray(whole_tiles.reshape(-1, height, columns, channels).transpose(0, 2, 3, 1))
+    whole = np.pad(weights.astype(np.float64), ((0, -rows % TILE), (0, 0), (0, channels % 2)))
+    highest = np.pad(np.ceil(ceilings * STEPS), (0, channels % 2))
+
+    def greatest_sums(values: Floats) -> Floats:
+        return np.asarray(np.maximum(*(((sign * values).clip(0) @ highest).sum(axis=1) for sign in (1, -1))))
+
+    # Each row is scaled so that no features can overflow its 16-bit sum.
+    units = np.maximum(greatest_sums(whole) / 32767, abs(whole).max(axis=(1, 2)) / 126).clip(1e-30)
+    while (overflowing := greatest_sums(rounded := _rounded_weights(whole / units[:, None, None])) > 32767).any():
+        units[overflowing] *= 1.02
+    from_weights = ((rounded * units[:, None, None] - whole) ** 2).sum() * USUAL_LENGTH**2 / (2 * channels)
+    # On a regular pattern, every block's features are rounded the same way.
+    from_features = ((whole**2).sum() + (whole.sum(axis=(0, 1)) ** 2).sum()) / (12 * STEPS**2)
+    pairs = rounded.astype(np.int8).reshape(-1, TILE, columns, padded(channels, 2) // 2, 2).transpose(0, 2, 3, 1, 4)
+    return Filter(
+        np.pad(weights.astype(np.float32).transpose(0, 2, 1), ((0, 0), (0, 0), (0, -columns % LANES))).copy(),
+        columns,
+        float(bias),
+        np.concatenate([pairs, pairs], axis=4).copy().view(np.float32)[..., 0].copy(),
+        (units / STEPS).astype(np.float32),
+        MARGIN_SIGMAS * float(np.sqrt(from_weights + from_features))
+        + abs(whole.sum()) / (4 * STEPS)
+        + 1e-5 * abs(bias),
+    )
 
 
-def correlate(features: Floats, tiles: Floats, bias: float, corner: tuple[int, int], columns: int, rows: int) -> Floats:
-    """The scores of (rows, columns) windows from block (x, y) on. Each row of `features` needs two spare vectors."""
-    height = tiles.shape[3]
-    scores = np.empty((rows + 2 * height, padded(columns, 2 * LANES)), np.float32)
-    scores.fill(bias)
-    read = features[corner[1] : corner[1] + rows + len(tiles) * height - 1]
-    _add_products(read, corner[0], tiles, (0,) * height, scores)
-    return scores[height:-height, :columns]
-
-
-Pair = tuple[Lanes, Lanes]
-
-
-@inlined
-def _add_product(sums: Pair, values: Pair, weight: Lanes) -> Pair:
-    return fma(values[0], weight, sums[0]), fma(values[1], weight, sums[1])
-
-
-@inlined
-def _add_to(scores: Array, at: int, sums: Pair) -> None:
-    store(scores, at, load(scores, at) + sums[0])
-    store(scores, at + LANES, load(scores, at + LANES) + sums[1])
+def _rounded_weights(weights: Floats) -> Floats:
+    """Each error is made up for by the next weight of its row, so that the errors cannot add up."""
+    by_channel = weights.transpose(0, 2, 1)
+    running = np.rint(by_channel.reshape(len(weights), -1).cumsum(axis=1))
+    return np.asarray(np.diff(running, prepend=0).reshape(by_channel.shape).transpose(0, 2, 1))
 
 
 @kernel
-def _add_products(features: Array, first_column: int, tiles: Array, tile_rows: Count, scores: Array) -> None:
-    """Each row of features is read once for a tile of the model's rows, and adds to as many rows of scores."""
-    feature_rows, channels, step = features.shape
-    tile_count, model_columns, height = tiles.shape[0], tiles.shape[1], len(tile_rows)
-    rows, width = scores.shape[0] - 2 * height, scores.shape[1]
-    for row in range(feature_rows):
-        for column in range(0, width, 2 * LANES):
-            for tile in range(tile_count):
-                score_row = row - tile * height
-                if score_row < 0 or score_row - height + 1 >= rows:
+def rounded_features(features: Floats, ceilings: Floats) -> Array:
+    """(rows and a spare one, pairs of channels, columns)."""
+    rows, channels, width = features.shape
+    rounded = np.empty((rows + 1, (channels + 1) // 2, width), np.uint16)
+    for row in range(rows):
+        for pair in range(rounded.shape[1]):
+            one, two = 2 * pair, min(2 * pair + 1, channels - 1)
+            for column in range(0, width, LANES):
+                first = minimum(load(features, (row * channels + one) * width + column), load_one(ceilings, one))
+                second = minimum(load(features, (row * channels + two) * width + column), load_one(ceilings, two))
+                both = fma(floor(fma(second, STEPS, 0.5)), 256.0, fma(first, STEPS, 0.5))
+                store_pairs(rounded, (row * rounded.shape[1] + pair) * width + column, both)
+    return rounded
+
+
+Two = tuple[Lanes, Lanes]
+
+
+@inlined
+def _add_products(sums: Two, values: Two, weight: Lanes) -> Two:
+    return add_pair_products(sums[0], values[0], weight), add_pair_products(sums[1], values[1], weight)
+
+
+@inlined
+def _add_to(scores: Array, at: int, sums: Lanes, unit: Lanes) -> None:
+    first, second = sums_as_floats(sums)
+    store(scores, at, fma(first, unit, load(scores, at)))
+    store(scores, at + LANES, fma(second, unit, load(scores, at + LANES)))
+
+
+@subroutine
+def _score_roughly(rounded: Array, left: int, top: int, tiles: Array, row_units: Array, scores: Array) -> None:
+    """`scores` has a tile of spare rows above and below. Each row of features adds to a tile of its rows."""
+    _, pairs, step = rounded.shape
+    rows, width = len(scores) - 2 * TILE, scores.shape[1]
+    for at in range(0, scores.size, LANES):
+        store(scores, at, splat(0.0))
+    for row in range(0, min(rows + len(row_units), len(rounded) - top) - 1, 2):
+        for column in range(0, width, PAIRS):
+            for tile in range(len(tiles)):
+                score_row = row - tile * TILE
+                if score_row < 0 or score_row - TILE + 1 >= rows:
                     continue
-                a = b = c = d = e = f = (splat(0.0), splat(0.0))
-                weight = tile * model_columns * channels * height
-                for shift in range(model_columns):
-                    at = row * channels * step + first_column + column + shift
-                    for _ in range(channels):
-                        values = load(features, at), load(features, at + LANES)
-                        a = _add_product(a, values, load_one(tiles, weight))
-                        b = _add_product(b, values, load_one(tiles, weight + 1))
-                        c = _add_product(c, values, load_one(tiles, weight + 2))
-                        d = _add_product(d, values, load_one(tiles, weight + 3))
-                        if height > 4:
-                            e = _add_product(e, values, load_one(tiles, weight + 4))
-                        if height > 5:
-                            f = _add_product(f, values, load_one(tiles, weight + 5))
+                a = b = c = d = (splat(0.0), splat(0.0))
+                weight = tile * tiles.shape[1] * pairs * TILE
+                for shift in range(tiles.shape[1]):
+                    at = (top + row) * pairs * step + left + column + shift
+                    for _ in range(pairs):
+                        values = load_pairs(rounded, at), load_pairs(rounded, at + pairs * step)
+                        a = _add_products(a, values, load_one(tiles, weight))
+                        b = _add_products(b, values, load_one(tiles, weight + 1))
+                        c = _add_products(c, values, load_one(tiles, weight + 2))
+                        d = _add_products(d, values, load_one(tiles, weight + 3))
                         at += step
-                        weight += height
-                for above, sums in enumerate((a, b, c, d, e, f)):
-                    if above < height:
-                        _add_to(scores, (score_row + height - above) * width + column, sums)
+                        weight += TILE
+                for above, sums in enumerate((a, b, c, d)):
+                    at, unit = (score_row + TILE - above) * width + column, load_one(row_units, tile * TILE + above)
+                    _add_to(scores, at, sums[0], unit)
+                    _add_to(scores, at + width, sums[1], unit)
+
+
+@inlined
+def _score(features: Array, left: int, top: int, weights: Array, columns: int) -> float:
+    lines, step, width = len(weights) * weights.shape[1], features.shape[2], weights.shape[2]
+    sums = splat(0.0)
+    for column in range(0, columns, LANES):
+        a = b = c = d = splat(0.0)  # four sums, since each addition waits for the one before
+        at = top * features.shape[1] * step + left + column
+        for line in range(lines - lines % 4, lines):
+            a = fma(load(features, at + line * step), load(weights, line * width + column), a)
+        for line in range(0, lines - 3, 4):
+            a = fma(load(features, at + line * step), load(weights, line * width + column), a)
+            b = fma(load(features, at + (line + 1) * step), load(weights, (line + 1) * width + column), b)
+            c = fma(load(features, at + (line + 2) * step), load(weights, (line + 2) * width + column), c)
+            d = fma(load(features, at + (line + 3) * step), load(weights, (line + 3) * width + column), d)
+        sums = sums + where_less(load(_LANE_NUMBERS, 0), columns - column, a + b + (c + d), 0.0)
+    return float(total(sums))
+
+
+@kernel
+def windows_above(
+    features: Floats,
+    rounded: Array,
+    left: int,
+    top: int,
+    wanted: Mask,
+    edges_x: Floats,
+    edges_y: Floats,
+    min_score: float,
+    exact: Floats,
+    columns: int,
+    bias: float,
+    tiles: Floats,
+    row_units: Floats,
+    margin: float,
+) -> Floats:
+    """Rows of left, top, right, bottom and score. The arguments from `exact` on are a `Filter`.
+
+    The first of `wanted` is at block (left, top). Each row of `features` needs two spare vectors.
+    """
+    rough = np.empty((len(edges_y) + 2 * TILE, (len(edges_x) + PAIRS - 1) // PAIRS * PAIRS), np.float32)
+    _score_roughly(rounded, left, top, tiles, row_units, rough)
+    least, most, count = min_score - bias - margin, 0, 0
+    for at in range(0, rough.size, LANES):
+        most += LANES * (lanes_below(least, load(rough, at)) != 0)
+    table = np.empty((most, 5), np.float32)
+    for row in range(len(edges_y)):
+        for first in range(0, len(edges_x), LANES):
+            near = lanes_below(least, load(rough, (row + TILE) * rough.shape[1] + first))
+            while near:
+                column, near = first + lowest_bit(near), near & (near - 1)
+                if column < len(edges_x) and wanted[row, column]:
+                    table[count, 0], table[count, 2] = edges_x[column, 0], edges_x[column, 1]
+                    table[count, 1], table[count, 3] = edges_y[row, 0], edges_y[row, 1]
+                    table[count, 4] = _score(features, left + column, top + row, exact, columns) + bias
+                    count += table[count, 4] > np.float32(min_score)
+    return table[:count]

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from scenetune.arrays import Floats, Image, Size
 from scenetune.detect import fhog_kernel
-from scenetune.detect.fhog_kernel import BINS, CHANNELS
+from scenetune.detect.fhog_kernel import BINS, CHANNELS, CLIP
 from scenetune.detect.pyramid import Level
 from scenetune.detect.strips import row_length, sampling
 
@@ -24,6 +24,7 @@ class Fhog(BaseModel):
     margin: ClassVar[int] = 1
     channels: ClassVar[int] = CHANNELS
     histogram_channels: ClassVar[int] = BINS
+    ceilings: ClassVar[Floats] = np.array([2 * CLIP] * (CHANNELS - 4) + [CLIP * BINS**0.5] * 4, np.float32)
 
     kind: Literal["fhog"]
     cell: int = Field(8, ge=2, le=32, multiple_of=2)  # pixels a side
@@ -61,16 +62,13 @@ class Fhog(BaseModel):
 
     def normalised(self, histograms: Floats, columns: int) -> Floats:
         """The features of all but the outermost cells, of which there are `columns` in a row."""
-        features = np.empty((len(histograms) - 2, CHANNELS, row_length(columns)), np.float32)
-        fhog_kernel.normalise(histograms, columns, self.noise**2, features)
-        return features
+        return fhog_kernel.normalised(histograms, columns, self.noise**2, row_length(columns))
 
     def histograms(self, planes: Image, level: Level, columns: range, rows: range) -> Floats:
-        histograms = np.empty((len(rows), BINS, row_length(len(columns))), np.float32)
         taps = sampling(self.stride, level, columns, rows, self.cell // 2)
         counts = (0,) * len(planes), (0,) * self.cell
-        fhog_kernel.cell_histograms(planes, taps, _votes(self.cell), *counts, self.gamma, histograms)
-        return histograms
+        shape = len(rows), BINS, row_length(len(columns))
+        return fhog_kernel.cell_histograms(planes, taps, _votes(self.cell), *counts, self.gamma, shape)
 
 
 @cache

@@ -84,9 +84,10 @@ def _join(quarters: Array, opened: Array, closed: Array) -> None:
 
 @kernel
 def cell_histograms(
-    planes: Array, taps: Sampling, votes: Array, colours: Count, side: Count, gamma: bool, histograms: Array
-) -> None:
-    """Fill (cell rows, 18, columns). Votes are (x, y, own row or the one above, own column or the one before)."""
+    planes: Array, taps: Sampling, votes: Array, colours: Count, side: Count, gamma: bool, shape: tuple[int, int, int]
+) -> Array:
+    """(cell rows, 18, columns). Votes are (x, y, own row or the one above, own column or the one before)."""
+    histograms = np.empty(shape, np.float32)
     width, read = taps[0].shape[1], columns_read(taps[0])
     blended = np.zeros(planes.shape[2] + 1, np.uint16)
     strip = np.empty((len(side) + 2, len(colours), len(side), width), np.float32)
@@ -106,6 +107,7 @@ def cell_histograms(
             for first in range(0, LANES * _SUMS, LANES):
                 store(sums, first, splat(0.0))
         _join(quarters, opened, histograms[max(0, number - 1)])  # the first strip closes nothing, and is overwritten
+    return histograms
 
 
 @subroutine
@@ -143,9 +145,10 @@ def _put(features: Array, at: int, clipped: Four, totals: Four) -> Four:
 
 
 @kernel
-def normalise(histograms: Array, columns: int, floor: float, features: Array) -> None:
+def normalised(histograms: Array, columns: int, floor: float, out_width: int) -> Array:
     """Each cell against the four blocks that it belongs to. The spare columns become zero."""
-    width, out_width, half = histograms.shape[2], features.shape[2], BINS // 2
+    width, half = histograms.shape[2], BINS // 2
+    features = np.empty((len(histograms) - 2, CHANNELS, out_width), np.float32)
     block_gains = np.zeros((len(histograms), width), np.float32)
     _block_gains(histograms, columns, floor, block_gains)
     for row in range(len(features)):
@@ -171,3 +174,4 @@ def normalise(histograms: Array, columns: int, floor: float, features: Array) ->
                 _put(features, out + (BINS + direction) * out_width, _clipped(one + opposite, gains), totals)
             for block, total in enumerate(totals):
                 store(features, out + (BINS + half + block) * out_width, total * (1 / math.sqrt(BINS)))
+    return features

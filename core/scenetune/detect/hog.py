@@ -52,6 +52,11 @@ class Hog(BaseModel):
     def histogram_channels(self) -> int:
         return self.channels
 
+    @property
+    def ceilings(self) -> Floats:
+        """The greatest value of each channel."""
+        return np.ones(self.channels, np.float32)
+
     def blocks_in(self, window_wh: Size) -> Size:
         columns, rows = ((window_wh[axis] - self.block[axis]) // self.stride[axis] + 1 for axis in (0, 1))
         return columns, rows

@@ -18,7 +18,8 @@ from scenetune.simd import padded
 
 # Shrinking a level by r multiplies its mean gradient by r to a power: the first for enlarged images, whose edges only
 # get steeper, and the second for reduced ones, which also lose detail. The third is for normalised features.
-ENLARGED_POWER, REDUCED_POWER, FEATURE_POWER = 0.85, 0.45, 0.05
+# They are medians over a hundred of the bundled models' background pictures, two octaves each way.
+ENLARGED_POWER, REDUCED_POWER, FEATURE_POWER = 0.92, 0.45, 0.11
 
 
 class Area(NamedTuple):

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from scenetune.arrays import Floats
-from scenetune.detect.correlate import tiled
+from scenetune.detect.correlate import Filter, prepared
 from scenetune.detect.fhog import Fhog
 from scenetune.detect.geometry import Box, Geometry
 from scenetune.detect.hog import Hog
@@ -88,8 +88,8 @@ class Model:
         return Geometry(self.description.window_wh, self.description.object_box, self.description.whole_box)
 
     @cached_property
-    def tiles(self) -> Floats:
-        return tiled(self.weights)
+    def filter(self) -> Filter:
+        return prepared(self.weights, self.description.bias, self.description.hog.ceilings)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -87,9 +87,8 @@ class Resampler:
 
     def __call__(self, source: Floats) -> Floats:
         rows, channels, width = self._shape
-        target = np.empty((padded(rows), channels, width), np.float32)
-        _resample(source, self._source_columns.start, len(self._source_columns), self._tables, target)
-        return target[:rows]
+        shape = padded(rows), channels, width
+        return _resample(source, self._source_columns.start, len(self._source_columns), self._tables, shape)[:rows]
 
 
 def _whole_vectors(table: Array, kind: type) -> Array:
@@ -130,11 +129,12 @@ def _resample(
     first_column: int,
     columns: int,
     tables: tuple[Array, ...],
-    target: Array,
-) -> None:
+    shape: tuple[int, int, int],
+) -> Array:
     """Channels are ordered by cell column, cell row, then bin. One bin at a time stays in the cache."""
     lines_x, weights_x, lines_y, weights_y = tables
-    cells_x, cells_y, (rows, channels, width) = len(lines_x), len(lines_y), target.shape
+    cells_x, cells_y, (rows, channels, width) = len(lines_x), len(lines_y), shape
+    target = np.empty(shape, np.float32)
     bins, step = channels // (cells_x * cells_y), cells_y * rows
     turned = np.empty((columns + LANES) * cells_x * step, np.float32)
     blended = np.empty((max(columns, rows) + LANES) * LANES, np.float32)
@@ -148,3 +148,4 @@ def _resample(
             for y in range(cells_y):
                 writing = ((x * cells_y + y) * bins + number) * width, channels * width
                 _blend_and_turn(turned, (y * rows, step, rows), lines_x[x], weights_x[x], blended, target, writing)
+    return target

@@ -102,7 +102,7 @@ class SteppedScan:
         task = self._tasks[number]
         features = task.features(self._values)
         started = perf_counter()
-        self._tables[number] = [patch.above(task.scores(features, patch), self._min_score) for patch in task.patches]
+        self._tables[number] = task.windows(features, self._min_score)
         return perf_counter() - started
 
 

@@ -1,15 +1,14 @@
 """The units of a scan: one rectangle of features, and the windows that are scored on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scenetune.arrays import Array, Floats, Image, Mask
-from scenetune.detect.correlate import correlate
+from scenetune.arrays import Floats, Image, Mask
+from scenetune.detect.correlate import rounded_features, windows_above
 from scenetune.detect.maps import Map, MapValues
 from scenetune.detect.model import Model
 from scenetune.detect.pyramid import Level
-from scenetune.jit import kernel
 
 
 @dataclass(frozen=True)
@@ -31,10 +30,6 @@ class Patch:
             self.rows.start, self.rows.stop + rows - 1
         )
 
-    def above(self, scores: Floats, min_score: float) -> Floats:
-        """Rows of left, top, right, bottom and score."""
-        return _above(np.ascontiguousarray(scores), np.float32(min_score), self.wanted, self.edges_x, self.edges_y)
-
 
 @dataclass(frozen=True)
 class Task:
@@ -55,24 +50,30 @@ class Task:
         values = planes if isinstance(planes, MapValues) else MapValues({self.map.area.hog.colour: planes})
         return values.features(self.map)
 
-    def scores(self, features: Floats, patch: Patch) -> Floats:
-        corner = (patch.columns.start - self.columns.start, patch.rows.start - self.rows.start)
-        return correlate(
-            features, patch.model.tiles, patch.model.description.bias, corner, len(patch.columns), len(patch.rows)
-        )
+    def windows(self, features: Floats, min_score: float) -> list[Floats]:
+        """For each patch, rows of left, top, right, bottom and score."""
+        rounded = rounded_features(features, self.map.area.hog.ceilings)
+        return [
+            windows_above(
+                features,
+                rounded,
+                patch.columns.start - self.columns.start,
+                patch.rows.start - self.rows.start,
+                patch.wanted,
+                patch.edges_x,
+                patch.edges_y,
+                float(min_score),
+                *patch.model.filter,
+            )
+            for patch in self.patches
+        ]
 
-
-@kernel
-def _above(scores: Array, min_score: np.float32, wanted: Array, edges_x: Array, edges_y: Array) -> Array:
-    count = 0
-    for row in range(wanted.shape[0]):
-        for column in range(wanted.shape[1]):
-            count += (scores[row, column] > min_score) & wanted[row, column]
-    table, filled = np.empty((count, 5), np.float32), 0
-    for row in range(wanted.shape[0]):
-        for column in range(wanted.shape[1] if filled < count else 0):
-            if scores[row, column] > min_score and wanted[row, column]:
-                table[filled, 0], table[filled, 2] = edges_x[column, 0], edges_x[column, 1]
-                table[filled, 1], table[filled, 3] = edges_y[row, 0], edges_y[row, 1]
-                table[filled, 4], filled = scores[row, column], filled + 1
-    return table
+    def scores(self, features: Floats, min_score: float) -> Floats:
+        """The first patch's as (rows, columns), with `min_score` in place of any that is lower."""
+        patch = self.patches[0]
+        rows, columns = (np.arange(count, dtype=np.float32).repeat(2).reshape(-1, 2) for count in patch.wanted.shape)
+        numbered = replace(self, patches=(replace(patch, edges_x=columns, edges_y=rows),))
+        table = numbered.windows(features, min_score)[0]
+        scores = np.full(patch.wanted.shape, min_score, np.float32)
+        scores[table[:, 1].astype(int), table[:, 0].astype(int)] = table[:, 4]
+        return scores

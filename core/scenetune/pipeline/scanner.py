@@ -23,7 +23,7 @@ from scenetune.pipeline.windows import Layout, Windows
 from scenetune.scene import Scene
 from scenetune.scene.perspective import Region
 
-REVISION = 2  # part of the key; raise it when the same settings give other windows or descriptors
+REVISION = 3  # part of the key; raise it when the same settings give other windows or descriptors
 FLOOR = -0.8  # leaves some hundreds of windows a frame: cheap to store, and enough to tune from
 FLOOR_STEP = 0.2
 

@@ -48,7 +48,7 @@ def hardest_examples(
     found = []
     for task in tasks:
         features = task.features(values)
-        scores = task.scores(features, task.patches[0])
+        scores = task.scores(features, min_score - 0.01)
         scores = scores + random.random(scores.shape, np.float32) * 1e-3
         peaks = np.flatnonzero((scores > min_score) & (scores == cv2.dilate(scores, np.ones((3, 3), np.uint8))))
         for peak in peaks[np.argsort(-scores.flat[peaks])[:count]]:

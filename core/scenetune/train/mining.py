@@ -71,8 +71,8 @@ def mine(detector: Detector, view: View, earlier: Pool | None, room: int, seed: 
 
     scored = [np.empty((0, 4))]
     for number, features in maps.items():
-        scores = tasks[number].scores(features, patches[number])
-        scores = scores if trained else random.random(scores.shape, np.float32)
+        shape = patches[number].wanted.shape
+        scores = tasks[number].scores(features, HARD) if trained else random.random(shape, np.float32)
         rows, columns = np.nonzero((scores > HARD) & (scores == cv2.dilate(scores, np.ones((3, 3), np.uint8))))
         scored.append(np.column_stack([scores[rows, columns], np.full(len(rows), number), rows, columns]))
     peaks = np.concatenate(scored)
