@@ -39,6 +39,7 @@ def open_source(
         Path | None, typer.Option("--labels", metavar="L", readable=False, help="Labels to compare with.")
     ] = None,
     label: options.LabelOption = None,
+    labels_first_frame: options.LabelsFirstFrameOption = None,
     detections: options.DetectionsOption = None,
     part_detections: options.PartDetectionsOption = None,
     body_class: options.ClassOption = None,
@@ -61,7 +62,10 @@ def open_source(
         record(source, sample)
         source = str(sample)
     given = {"detections": files, "body_class": body_class, "part_class": part_class, "label": label}
-    _workbench(source_path(source), scene, labels, False, **{name: value for name, value in given.items() if value})
+    wishes = {
+        name: value for name, value in (given | {"labels_first_frame": labels_first_frame}).items() if value is not None
+    }
+    _workbench(source_path(source), scene, labels, False, **wishes)
 
 
 def _new_video(stem: str) -> Path:

@@ -1,15 +1,17 @@
 """Boxes of several classes, and choosing one of them."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from scenetune.arrays import Ints
+from scenetune.arrays import Array, Ints
 from scenetune.detections import Detections
 from scenetune.errors import OptionError
+
+Mark = str | float | None  # a cell that may hold a class's number or name
 
 _PEOPLE = ("person", "pedestrian", "people", "human")
 _MOST_LISTED = 20
@@ -22,7 +24,7 @@ class Kind(NamedTuple):
     name: str | None = None
 
     @classmethod
-    def of(cls, *marks: str | float | None) -> Self:
+    def of(cls, *marks: Mark) -> Self:
         """From cells that may each be a number or a name. -1 is the usual mark for "not given"."""
         texts = [str(mark).strip() for mark in marks if mark is not None]
         texts = [text.removesuffix(".0") for text in texts if text not in ("", "-1", "-1.0")]
@@ -46,11 +48,13 @@ def _plain(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold().strip(" .")
 
 
-def choose(kinds: Sequence[Kind], wanted: str | None, owner: object, option: str = "--class") -> list[int]:
-    """The places of the wanted class. With no wish, that is the only class, or else the one named for people."""
+def choose(
+    kinds: Sequence[Kind], wanted: str | None, owner: object, option: str = "--class", usual: Sequence[str] = _PEOPLE
+) -> list[int]:
+    """The places of the wanted class. With no wish, that is the only class, or else one with a `usual` name."""
     if wanted is None and len(kinds) <= 1:
         return list(range(len(kinds)))
-    for name in _PEOPLE if wanted is None else (wanted,):
+    for name in usual if wanted is None else (wanted,):
         if places := [place for place, kind in enumerate(kinds) if kind.answers_to(name)]:
             return places
     listed = ", ".join(map(str, kinds[:_MOST_LISTED])) + (" and more" if len(kinds) > _MOST_LISTED else "")
@@ -66,13 +70,14 @@ class Classed:
     places: Ints  # of each box's class in `kinds`
 
     @classmethod
-    def of(cls, boxes: Detections, marks: Iterable[tuple[str | float | None, ...]] | None = None) -> Self:
-        """`marks` has, for each box, what `Kind.of` takes."""
-        if marks is None:
-            return cls(boxes, (Kind(),), np.zeros(len(boxes), np.int64))
-        seen: dict[tuple[str | float | None, ...], int] = {}
-        rows = np.array([seen.setdefault(mark, len(seen)) for mark in marks], np.int64)
-        found = [Kind.of(*mark) for mark in seen]
+    def of(cls, boxes: Detections, *columns: Sequence[Mark] | Array) -> Self:
+        """Each column has a class's number or name for every box."""
+        rows, marks = np.zeros(len(boxes), np.int64), list[tuple[Mark, ...]]([()])
+        for column in columns:
+            values, places = distinct(column)
+            pairs, rows = distinct(rows * len(values) + places)
+            marks = [(*marks[pair // len(values)], values[pair % len(values)]) for pair in pairs]
+        found = [Kind.of(*mark) for mark in marks]
         kinds = sorted(set(found), key=lambda kind: (kind.number or 0, kind.name or ""))
         place_of = {kind: place for place, kind in enumerate(kinds)}
         return cls(boxes, tuple(kinds), np.array([place_of[kind] for kind in found], np.int64)[rows])
@@ -86,3 +91,12 @@ class Classed:
         if not self.has_classes:
             return self.boxes
         return self.boxes[np.isin(self.places, choose(self.kinds, wanted, owner, option))]
+
+
+def distinct(column: Sequence[Any] | Array) -> tuple[list[Any], Ints]:
+    """The values that occur, and the place of each row's among them."""
+    if isinstance(column, np.ndarray) and column.dtype != object:
+        values = np.unique(column)
+        return values.tolist(), np.searchsorted(values, column)
+    place_of = {value: place for place, value in enumerate(dict.fromkeys(column))}
+    return list(place_of), np.fromiter(map(place_of.__getitem__, column), np.int64, len(column))

@@ -150,7 +150,20 @@ def overlaps(first_xyxy: Floats, second_xyxy: Floats) -> Floats:
 def paired_overlaps(first_xyxy: Floats, second_xyxy: Floats) -> Floats:
     """Intersection over union, box by box. All axes but the last broadcast."""
     first, second = np.asarray(first_xyxy, np.float64), np.asarray(second_xyxy, np.float64)
+    shared = _shared_areas(first, second)
+    return np.asarray(shared / np.maximum(_areas(first) + _areas(second) - shared, 1e-12))
+
+
+def covered_shares(first_xyxy: Floats, second_xyxy: Floats) -> Floats:
+    """The share of each first box that lies inside each second one, shape (n, m)."""
+    first = first_xyxy[:, None]
+    return np.asarray(_shared_areas(first, second_xyxy[None]) / np.maximum(_areas(first), 1e-12))
+
+
+def _areas(xyxy: Floats) -> Floats:
+    return np.asarray((xyxy[..., 2] - xyxy[..., 0]) * (xyxy[..., 3] - xyxy[..., 1]))
+
+
+def _shared_areas(first: Floats, second: Floats) -> Floats:
     sides = (np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])).clip(0)
-    shared = sides[..., 0] * sides[..., 1]
-    both = sum((xyxy[..., 2] - xyxy[..., 0]) * (xyxy[..., 3] - xyxy[..., 1]) for xyxy in (first, second))
-    return np.asarray(shared / np.maximum(both - shared, 1e-12))
+    return np.asarray(sides[..., 0] * sides[..., 1])

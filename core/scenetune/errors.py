@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Self
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
+    from pydantic_core import ErrorDetails
 
 
 class ScenetuneError(ValueError):
@@ -35,12 +36,20 @@ class OptionNote(str):
         return note
 
 
+def line_error(path: object, line: int, fault: str) -> ScenetuneError:
+    return ScenetuneError(f"Cannot use line {line} of {path}: {fault}.")
+
+
 def describe(error: "ValidationError") -> str:
     """The first fault as one sentence that names the field."""
     fault = error.errors(include_url=False)[0]
     field = ".".join(map(str, fault["loc"])) or "The top level"
     if fault["type"] == "extra_forbidden":
         return f"{field} is not a setting. Correct its spelling or remove it."
+    return f"{field}: {cause_of(fault)}."
+
+
+def cause_of(fault: "ErrorDetails") -> str:
     cause = fault["msg"].removeprefix("Value error, ")
     given = "" if isinstance(fault["input"], dict | list | tuple) else f", not {fault['input']!r:.60}"
-    return f"{field}: {cause[0].lower()}{cause[1:]}{given}."
+    return f"{cause[0].lower()}{cause[1:]}{given}"

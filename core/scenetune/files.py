@@ -1,5 +1,6 @@
 """Reading and writing files so that a failure is explained and loses nothing."""
 
+import io
 import os
 import shutil
 import tempfile
@@ -15,13 +16,26 @@ from scenetune.errors import ScenetuneError
 
 StrPath = str | os.PathLike[str]
 
+MAX_FILE_BYTES = 2 << 30  # of those that are read whole, which footage is not
+
 
 def read_bytes(path: StrPath, kind: str) -> bytes:
     """The content of a file; `kind` says what it should be, such as "scene"."""
     try:
-        return Path(path).read_bytes()
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (data sets have thousands of small files)
+            if os.fstat(file.fileno()).st_size <= MAX_FILE_BYTES:
+                return file.read()
     except OSError as error:
         raise ScenetuneError(f"Cannot read the {kind} {path}: {error.strerror}. Check the path.") from error
+    raise ScenetuneError(f"{path} is too large for a {kind}: the limit is {MAX_FILE_BYTES >> 30} GB. Check the path.")
+
+
+def read_text(path: StrPath, kind: str) -> str:
+    """With any line ending as a line feed."""
+    data = read_bytes(path, kind)
+    if b"\0" in data:
+        raise ScenetuneError(f"The {kind} {path} is not UTF-8 text. Save it as UTF-8.")
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()
 
 
 def check_writable(path: Path, inputs: Iterable[StrPath]) -> None:

@@ -105,6 +105,19 @@ def test_labels_of_several_classes_ask_for_one(user, tmp_path):
     assert list(user.labels.people_on(0).values()) == [(70, 10, 90, 60)]
 
 
+def test_numbered_labels_ask_how_they_count(user, tmp_path):
+    shape = {"label": "person", "shape_type": "rectangle", "points": [[10, 10], [30, 60]]}
+    (tmp_path / "drawn.json").write_text(json.dumps({"shapes": [shape], "imagePath": "yard_3.jpg"}))
+    user.will_fill({"First frame": "1"})
+    user.drop(tmp_path / "drawn.json")
+    assert user.labels.complete_frames == {2}
+    user.next_file(tmp_path / "drawn.json")
+    user.will_fill({"First frame": "0"})
+    user.press(user.page("labels").importer)
+    user.settle()
+    assert user.labels.complete_frames == {3}
+
+
 def test_an_export_never_replaces_a_file_that_is_open(user, tmp_path):
     user.draw_polygon((40, 20), (120, 20), (80, 80))
     before = (tmp_path / "det.txt").read_text()

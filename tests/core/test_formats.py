@@ -36,7 +36,7 @@ def saved(tmp_path):
     ],
 )
 def test_results_as_people_save_them(saved, text):
-    assert read_results(saved(text)) == BOXES
+    assert read_results(saved(text), first_frame=1) == BOXES
 
 
 @pytest.mark.parametrize(
@@ -129,5 +129,5 @@ def test_scores_one_step_apart_stay_apart(saved):
 
 
 def test_a_faulty_json_line_is_named(saved):
-    with pytest.raises(ScenetuneError, match=r"line 2 .*detections\.0\.score"):
+    with pytest.raises(ScenetuneError, match=r"line 2 .*score is missing"):
         read_results(saved('\n{"frame": 0, "detections": [{"xyxy": [0, 0, 1, 1]}]}', "a.jsonl"))

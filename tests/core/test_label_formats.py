@@ -73,10 +73,13 @@ def test_a_folder_of_labelme_files():
         shape("rectangle", [[1, 1], [9, 9]], "car"),
         shape("point", [[1, 1]]),
     )
-    labels = read_labels("labels")
+    with pytest.raises(ScenetuneError, match=r"from 0 or 1.*--labels-first-frame"):
+        read_labels("labels")
+    assert read_labels("labels", first_frame=1).frames.tolist() == [1, 9]
+    labels = read_labels("labels", first_frame=0)
     assert labels.boxes.xyxy.tolist() == [[10, 20, 30, 40], [1, 2, 3, 4], [0, 0, 5, 9], [5, 5, 15, 15]]
     assert (labels.ignored.tolist(), labels.frames.tolist()) == ([False, True, False, True], [2, 10])
-    assert ["0 or 1" in labels.warnings[0], "1 shapes" in labels.warnings[1]] == [True, True]
+    assert labels.warnings == ("1 shapes of labels have no area, and are left out.",)
     assert read_labels("labels", clip=Clip(3, ["f1.png", "f2.png", "f10.png"])).frames.tolist() == [1, 2]
     for number in range(1, 12):
         Path(f"labels/f{number}.jpg").touch()
@@ -149,7 +152,7 @@ def test_the_real_files(shared_data):
         "cvat/for-video.xml": 1,
     }
     for name, count in (counts | {"coco/annotations.json": sum(each["category_id"] == 15 for each in coco)}).items():
-        labels = read_labels(folder / name)
+        labels = read_labels(folder / name, first_frame=0)
         assert len(labels.boxes) == count - (name == "labelme/polygons.json"), name  # two outlines are one person
     assert read_labels(folder / "cvat/for-video.xml").frames.tolist() == [10, 13, 16, 19]
     assert len(read_labels(folder / "mot17").frames) == 4

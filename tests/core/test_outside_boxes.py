@@ -75,9 +75,10 @@ def test_images_are_matched_by_name():
     assert stored(open_video("frames"), "a.json", text).body == BOXES
 
 
-def test_a_numbering_that_does_not_show_is_pointed_out(clip):
+def test_a_numbering_that_does_not_show_is_asked_for(clip):
     text = "frame,x1,y1,x2,y2,score\n2,10,20,30,70,1\n"
-    assert "--first-frame" in stored(clip, "a.csv", text).warnings[0]
+    with pytest.raises(ScenetuneError, match=r"from 0 or 1. Say which with --first-frame"):
+        stored(clip, "a.csv", text)
     assert [stored(clip, "a.csv", first_frame=first).body.frames[0] for first in (0, 1)] == [2, 1]
     with pytest.raises(ScenetuneError, match="has frame 0"):
         stored(clip, "from-zero.csv", first_frame=1)

@@ -160,7 +160,7 @@ MERGES = "a0: &a0 {x: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]
         ("a.yml", "cameras: {a: {}}", "no polygon"),
         ("a.yml", "a: 1\npassword: *hunter2", "line 2"),
         ("a.yml", "a: !!python/object/apply:os.getcwd []", "not valid YAML"),
-        ("a.yml", MERGES, "not valid YAML|no cameras"),
+        ("a.yml", MERGES, "aliases"),
         ("a.txt", "[property]\nenable=1", "roi-filtering"),
         ("a.txt", "1,2,3", "key file"),
         ("a.json", "[[[0,0],[9,0],[9,9]]]", "--size"),

@@ -30,6 +30,7 @@ class Wishes:
     """What goes with opening files, and is kept by the scene or not at all."""
 
     label: str | None = None
+    labels_first_frame: int | None = None
     body_class: str | None = None
     part_class: str | None = None
     model: Path | None = None
@@ -75,7 +76,7 @@ def read_files(paths: Paths, wishes: Wishes, scene: Scene, present: Path | None)
         if paths.labels and label_file.is_label_file(paths.labels):
             parts["labels"] = SavedFile.of(LabelFile.load(paths.labels), paths.labels)
         elif paths.labels:
-            labels, warnings = foreign_labels(paths.labels, wishes.label, video)
+            labels, warnings = foreign_labels(paths.labels, wishes.label, video, wishes.labels_first_frame)
             parts["labels"] = SavedFile(labels)
         elif paths.source and present and paths.source.absolute() != present:
             parts["labels"] = SavedFile(LabelFile())
@@ -92,18 +93,20 @@ def read_files(paths: Paths, wishes: Wishes, scene: Scene, present: Path | None)
     return Opened(footage if paths.source else None, parts, changes, warnings)
 
 
-def foreign_labels(path: Path, label: str | None, video: Video | None) -> tuple[LabelFile, list[str]]:
+def foreign_labels(
+    path: Path, label: str | None, video: Video | None, first_frame: int | None
+) -> tuple[LabelFile, list[str]]:
     from scenetune.formats import read_labels
 
     is_mot = path.suffix.lower() in mot.ENDINGS or (path / "gt").is_dir()  # whose own classes need no choice
     clip = None if video is None else Clip.of(video)
     if label is None and not is_mot:
         try:
-            read_labels(path, _NO_SUCH_CLASS, clip)
+            read_labels(path, _NO_SUCH_CLASS, clip, first_frame)
         except OptionError as error:
-            if len(error.choices) > 1:
+            if error.option == "--label" and len(error.choices) > 1:
                 raise OptionError(f"{path.name} has several classes.", "", error.option, error.choices) from None
-    labels = read_labels(path, label, clip)
+    labels = read_labels(path, label, clip, first_frame)
     return LabelFile.from_labels(labels), list(labels.warnings)
 
 

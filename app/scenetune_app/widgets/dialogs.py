@@ -38,6 +38,8 @@ _OPTION_TITLES = {
     "--class": "Class",
     "--part-class": "Part class",
     "--camera": "Camera",
+    "--first-frame": "First frame",
+    "--labels-first-frame": "First frame",
     "--detections-size": "Made at size",
 }
 

@@ -78,7 +78,7 @@ class Exchange(QObject):
         if path := dialogs.file_to_open(self._window, "polygons", self._files.folder()):
             self.import_polygons(path)
 
-    def _import_labels(self, path: Path, label: str | None = None) -> None:
+    def _import_labels(self, path: Path, label: str | None = None, first_frame: int | None = None) -> None:
         def arrived(found: tuple[LabelFile, list[str]] | OptionError) -> None:
             if not isinstance(found, OptionError):
                 self._bench.document.edit_labels(found[0], "Import labels")
@@ -86,9 +86,11 @@ class Exchange(QObject):
                 frames = counted(len(found[0].complete_frames), "frame", "frames")
                 self._tell(f"Imported the labels of {frames} from {path.name}.", found[1] + self._files.label_misfit())
             elif answer := dialogs.answer(self._window, found):
-                self._import_labels(path, answer)
+                is_class = found.option == "--label"
+                self._import_labels(path, answer if is_class else label, first_frame if is_class else int(answer))
 
-        self._importer.submit(or_question(partial(_read_labels, path, label, self._bench.results.clip)), arrived)
+        read = partial(_read_labels, path, label, self._bench.results.clip, first_frame)
+        self._importer.submit(or_question(read), arrived)
 
     def import_polygons(self, path: Path, **choices: Any) -> None:
         def arrived(found: Imported | OptionError) -> None:
@@ -189,9 +191,11 @@ def _camera_and_class(answers: dict[str, str]) -> dict[str, Any]:
     return {"camera": answers["Camera"] or None, "label": answers["Class"] or None}
 
 
-def _read_labels(path: Path, label: str | None, clip: Clip | None) -> tuple[LabelFile, list[str]]:
+def _read_labels(
+    path: Path, label: str | None, clip: Clip | None, first_frame: int | None
+) -> tuple[LabelFile, list[str]]:
     with _video_of(clip) as video:
-        return foreign_labels(path, label, video)
+        return foreign_labels(path, label, video, first_frame)
 
 
 def _read_polygons(path: Path, **choices: Any) -> Imported:

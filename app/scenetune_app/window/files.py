@@ -84,6 +84,10 @@ class Files(QObject):
             self._adopt(found)
         elif not (answer := dialogs.answer(self._window, found)):
             self._bench.document.remarked.emit("Nothing was opened.")
+        elif paths.detections and found.option == "--first-frame":
+            self.open(replace(paths, detections=replace(paths.detections, first_frame=int(answer))), wishes)
+        elif found.option == "--labels-first-frame":
+            self.open(paths, replace(wishes, labels_first_frame=int(answer)))
         elif paths.detections and found.option == "--detections-size":
             self.open(replace(paths, detections=replace(paths.detections, size_wh=size_in(answer))), wishes)
         else:

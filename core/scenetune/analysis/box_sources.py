@@ -77,9 +77,7 @@ class StoredBoxes:
         return self.body.on_frame(frame), self.part.on_frame(frame)
 
     def _read(self, path: Path) -> Classed:
-        found, warnings = read_detections(path, Clip.of(self._video), self._files.first_frame)
-        self.warnings += warnings
-        return found
+        return read_detections(path, Clip.of(self._video), self._files.first_frame)
 
     def _scaled(self, boxes: Detections) -> Detections:
         zoom = np.divide(self._video.size_wh, self._files.size_wh or self._video.size_wh)

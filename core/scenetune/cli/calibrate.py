@@ -13,6 +13,7 @@ from scenetune.cli.options import (
     FirstFrameOption,
     FramesOption,
     LabelOption,
+    LabelsFirstFrameOption,
     ModelOption,
     PartClassOption,
     PartDetectionsOption,
@@ -41,6 +42,7 @@ def calibrate(
     first_frame: FirstFrameOption = None,
     detections_size: DetectionsSizeOption = None,
     label: LabelOption = None,
+    labels_first_frame: LabelsFirstFrameOption = None,
     frames: FramesOption = None,
     max_false: Annotated[
         float | None,
@@ -65,7 +67,7 @@ def calibrate(
     files = detection_files(detections, part_detections, first_frame, detections_size)
     start = with_classes(chosen_scene(scene, None, model), body_class, part_class, files is not None)
     with open_video(source) as video:
-        truth = None if labels is None else read_labels(labels, label, Clip.of(video))
+        truth = None if labels is None else read_labels(labels, label, Clip.of(video), labels_first_frame)
         inputs = [*video.files, *filter(None, [labels, scene, start.scan.body_model, start.scan.part_model])]
         inputs += files.paths if files else []
         for path, ending in ((output, ".json"), (report, ".html")):

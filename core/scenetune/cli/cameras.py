@@ -1,14 +1,13 @@
 """Giving each of `run`'s sources its name, scene, detections and output."""
 
 import csv
-import io
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from scenetune.errors import ScenetuneError
-from scenetune.formats.table import line_error, read_text
+from scenetune.errors import ScenetuneError, line_error
+from scenetune.files import read_text
 from scenetune.video import is_live, shown
 
 NAME = "{name}"
@@ -83,12 +82,12 @@ def _stem(source: str) -> str:
 
 def _listed(path: Path) -> list[Camera]:
     """A CSV file whose paths are relative to itself. No message repeats a cell, which may hold a password."""
-    lines = io.StringIO(read_text(path, "list of cameras"), newline=None).readlines()
+    lines = read_text(path, "list of cameras").split("\n")
     start = next((place for place, line in enumerate(lines) if _HEADER.search(line)), None)
     if start is None:
         raise ScenetuneError(f"{path} has no column 'source'. Start it with a header from {', '.join(_COLUMNS)}.")
     delimiter = max(",;\t", key=lines[start].count)
-    header = [re.sub(r"[ -]", "_", title.strip(' "\n').lower()) for title in lines[start].split(delimiter)]
+    header = [re.sub(r"[ -]", "_", title.strip(' "').lower()) for title in lines[start].split(delimiter)]
     if unknown := [title for title in header if title and title not in _COLUMNS]:
         raise ScenetuneError(f"{path} has a column {unknown[0]!r}. Use only {', '.join(_COLUMNS)}.")
     cameras = []

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from scenetune.cli.options import LABELS_HELP, LabelOption, SizeOption, frame_size
+from scenetune.cli.options import LABELS_HELP, LabelOption, LabelsFirstFrameOption, SizeOption, frame_size
 
 
 def convert(
@@ -21,6 +21,7 @@ def convert(
     source: Annotated[str | None, typer.Option("--source", metavar="SOURCE", help="The labelled footage.")] = None,
     size: SizeOption = None,
     label: LabelOption = None,
+    labels_first_frame: LabelsFirstFrameOption = None,
 ) -> None:
     """Write labels in another format."""
     from scenetune.files import check_writable
@@ -31,7 +32,7 @@ def convert(
 
     with nullcontext() if source is None else open_video(source) as video:
         check_writable(output, [labels, labels / "gt" / "gt.txt", *(() if video is None else video.files)])
-        truth = read_labels(labels, label, None if video is None else Clip.of(video))
+        truth = read_labels(labels, label, None if video is None else Clip.of(video), labels_first_frame)
         losses = write_labels(truth, target, output, video, frame_size(size, "--size"), label or "person")
     lines = [f"Wrote {len(truth.boxes)} boxes on {len(truth.frames)} frames to {output}.", *truth.warnings, *losses]
     typer.echo("\n  ".join(lines), err=True)

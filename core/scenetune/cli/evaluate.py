@@ -6,7 +6,15 @@ from typing import Annotated
 
 import typer
 
-from scenetune.cli.options import LABELS_HELP, ClassOption, FirstFrameOption, FramesOption, LabelOption, frame_range
+from scenetune.cli.options import (
+    LABELS_HELP,
+    ClassOption,
+    FirstFrameOption,
+    FramesOption,
+    LabelOption,
+    LabelsFirstFrameOption,
+    frame_range,
+)
 from scenetune.errors import ScenetuneError
 
 _TITLES = {
@@ -33,22 +41,24 @@ def evaluate(
     body_class: ClassOption = None,
     label: LabelOption = None,
     first_frame: FirstFrameOption = None,
+    labels_first_frame: LabelsFirstFrameOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score detections against labels."""
     from scenetune.analysis import evaluation
     from scenetune.formats import read_labels
+    from scenetune.formats.numbering import Clip
     from scenetune.formats.results import read_detections
 
-    found, warnings = read_detections(result, first_frame=first_frame)
-    detections, truth = found.of_class(body_class, result), read_labels(labels, label)
+    truth = read_labels(labels, label, first_frame=labels_first_frame)
     if not len(truth.frames):
         raise ScenetuneError(f"{labels} has no labelled frame. Mark at least one as complete in the workbench.")
     length = int(truth.frames[-1]) + 1
+    detections = read_detections(result, Clip(length), first_frame).of_class(body_class, result)
     scored = evaluation.evaluate(detections, truth, frame_range(frames, length, labels))
     if not scored.frames:
         raise ScenetuneError(f"--frames {frames} holds no labelled frame of {labels}. Choose another range.")
-    for warning in (*warnings, *truth.warnings):
+    for warning in truth.warnings:
         typer.echo(f"Warning: {warning}", err=True)
     if not len(detections):
         typer.echo(f"Warning: {result} has no boxes.", err=True)

@@ -40,6 +40,10 @@ FirstFrameOption = Annotated[
     int | None,
     typer.Option("--first-frame", metavar="0|1", min=0, help="The detections' number for the clip's first frame."),
 ]
+LabelsFirstFrameOption = Annotated[
+    int | None,
+    typer.Option("--labels-first-frame", metavar="0|1", min=0, help="The number in the first frame's image name."),
+]
 DetectionsSizeOption = Annotated[
     str | None,
     typer.Option("--detections-size", metavar="WxH", help="The frame size that the detections refer to, if another."),

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from scenetune.cli.options import LabelOption
-from scenetune.cli.train import PYRAMID_HELP, ClipOption, ImagesOption, LabelsArgument, labelled_stills
+from scenetune.cli.options import LabelOption, LabelsFirstFrameOption
+from scenetune.cli.stills import PYRAMID_HELP, ClipOption, ImagesOption, LabelsArgument, labelled_stills
 from scenetune.errors import ScenetuneError
 
 
@@ -22,6 +22,7 @@ def score_model(
     pyramid: Annotated[str | None, typer.Option(metavar="P", help=f"Not as trained: {PYRAMID_HELP}")] = None,
     images: ImagesOption = None,
     clip: ClipOption = None,
+    labels_first_frame: LabelsFirstFrameOption = None,
 ) -> None:
     """Score a detector on labelled still images."""
     from scenetune.analysis.evaluation import evaluate
@@ -34,7 +35,7 @@ def score_model(
     if output and (output.suffix.lower() != ".json" or output.resolve() == labels.resolve()):
         raise ScenetuneError(f"Cannot write the boxes to {output}. Choose a .json file other than the labels.")
     detector = Detector.load(model)
-    stills = as_seen_by(detector, labelled_stills(labels, label, images, clip).stills)
+    stills = as_seen_by(detector, labelled_stills(labels, label, images, clip, labels_first_frame).stills)
     with stages() as progress:
         found = detect_all(detector, stills, pyramid, progress)
     if output:

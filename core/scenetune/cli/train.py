@@ -2,49 +2,16 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from scenetune.cli.options import LabelOption
+from scenetune.cli.options import LabelOption, LabelsFirstFrameOption
+from scenetune.cli.stills import PYRAMID_HELP, ClipOption, ImagesOption, LabelsArgument, labelled_stills
 from scenetune.errors import ScenetuneError
-
-if TYPE_CHECKING:
-    from scenetune.formats.stills import StillSet
 
 Features = StrEnum("Features", ["hog", "fhog"])
 Method = StrEnum("Method", ["mmod", "svm"])
-
-LabelsArgument = Annotated[
-    Path,
-    typer.Argument(
-        metavar="LABELS", readable=False, help="A file or folder: imglab, VOC, COCO, YOLO, labelme or CVAT."
-    ),
-]
-ImagesOption = Annotated[
-    Path | None, typer.Option("--images", metavar="FOLDER", help="Where the images are, if not near the labels.")
-]
-ClipOption = Annotated[
-    Path | None, typer.Option("--clip", metavar="SOURCE", help="The clip, for labels that `eval` reads.")
-]
-PYRAMID_HELP = "exact, fast, faster or fastest."
-
-
-def labelled_stills(labels: Path, label: str | None, images: Path | None, clip: Path | None) -> "StillSet":
-    from scenetune.cli.progress import say
-    from scenetune.formats import read_labels
-    from scenetune.formats.stills import StillSet, read_stills
-    from scenetune.train.clips import stills_of_clip
-    from scenetune.video import open_video
-
-    if clip is None:
-        found = read_stills(labels, label, images)
-    else:
-        with open_video(clip) as video:
-            found = StillSet(stills_of_clip(video, read_labels(labels, label)), label or "", [])
-    for note in found.notes:
-        say(note)
-    return found
 
 
 def train(
@@ -62,6 +29,7 @@ def train(
     pyramid: Annotated[str, typer.Option(metavar="P", help=PYRAMID_HELP)] = "exact",
     images: ImagesOption = None,
     clip: ClipOption = None,
+    labels_first_frame: LabelsFirstFrameOption = None,
 ) -> None:
     """Train a detector for any object from labelled images."""
     from scenetune.analysis.evaluation import evaluate
@@ -75,8 +43,8 @@ def train(
         raise ScenetuneError(
             f"Cannot write the model {output}. Choose a name that ends in .npz, in a folder that exists."
         )
-    found = labelled_stills(labels, label, images, clip)
-    backgrounds = read_backgrounds(negatives) if negatives else None
+    found = labelled_stills(labels, label, images, clip, labels_first_frame)
+    backgrounds = read_backgrounds(negatives).decodable() if negatives else None
     options = Options(
         name=output.stem,
         features="hog" if features == "hog" else "fhog",

@@ -14,14 +14,6 @@ VOTING_OVERLAP = 0.5
 VOTING_SOFTNESS = 0.3  # a window that scores this much less has 1/e of the say
 
 
-def covered_shares(first_xyxy: Floats, second_xyxy: Floats) -> Floats:
-    """The share of each first box that lies inside each second one, shape (n, m)."""
-    first, second = first_xyxy[:, None], second_xyxy[None]
-    sides = (np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])).clip(0)
-    areas = (first[..., 2] - first[..., 0]) * (first[..., 3] - first[..., 1])
-    return np.asarray(sides[..., 0] * sides[..., 1] / np.maximum(areas, 1e-12))
-
-
 def conflicts(xyxy: Floats, search: Search) -> Mask:
     """Which pairs of the boxes cannot both be reported, shape (n, n)."""
     pairs = np.empty((len(xyxy), len(xyxy)), bool)

@@ -7,7 +7,7 @@ import numpy as np
 from scenetune.detections import NO_ID, Detections
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath
-from scenetune.formats.labels import MAX_FRAMES, Labels
+from scenetune.formats.labels import MAX_COORDINATE, MAX_FRAMES, Labels
 
 _BOX = ("xc", "yc", "w", "h")
 
@@ -57,6 +57,6 @@ def _whole(text: str, least: int) -> int:
 
 def _centre_and_size(box: ElementTree.Element) -> list[float]:
     values = [float(box.attrib[name]) for name in _BOX]
-    if not all(abs(value) < 1e7 for value in values) or min(values[2:]) < 0:
+    if not all(abs(value) < MAX_COORDINATE for value in values) or min(values[2:]) < 0:
         raise ValueError("a box has a negative size or an impossible place")
     return values

@@ -1,54 +1,40 @@
 """Detections as JSON: our lines of one frame each, lines of one box each, and COCO results."""
 
-import io
 import json
-from collections.abc import Sequence
-from typing import Annotated, Any, Self
+from itertools import chain
+from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
+import numpy as np
+from pydantic import AliasChoices, BaseModel, Field
+from pydantic_core import from_json
 
-from scenetune.classes import Classed
+from scenetune.arrays import Floats
+from scenetune.classes import Classed, distinct
 from scenetune.detections import NO_ID, Detections
-from scenetune.errors import ScenetuneError, describe
-from scenetune.files import StrPath
+from scenetune.errors import ScenetuneError, line_error
+from scenetune.files import StrPath, read_text
+from scenetune.formats.columns import EntryError, Four, TrackNumber, columns_of
+from scenetune.formats.drawn import coco
 from scenetune.formats.labels import MAX_FRAMES
+from scenetune.formats.mot import MAX_SCORE
 from scenetune.formats.numbering import AsWritten, Numbering
-from scenetune.formats.table import line_error, read_text
 
-Coordinate = Annotated[float, Field(ge=-1e7, le=1e7)]
-Four = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
-FrameNumber = Annotated[int, Field(ge=0, lt=MAX_FRAMES)]
+_FrameNumber = Annotated[int, Field(ge=0, lt=MAX_FRAMES)]
 
 
-class _Box(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-    xyxy: Four | None = None
-    bbox: Four | None = None  # COCO's left, top, width, height
-    score: float = Field(validation_alias=AliasChoices("score", "confidence", "conf"), ge=-1e30, le=1e30)
-    id: int | None = Field(None, ge=NO_ID, lt=2**31)
-    predicted: bool = False
-    kind: int | str | None = Field(None, validation_alias=AliasChoices("class", "class_id", "category_id", "cls"))
-    name: int | str | None = Field(None, validation_alias=AliasChoices("label", "class_name", "name"))
-
-    @model_validator(mode="after")
-    def _has_corners(self) -> Self:
-        if self.xyxy is None and self.bbox is not None:
-            left, top, width, height = self.bbox
-            self.xyxy = (left, top, left + width, top + height)
-        if self.xyxy is None:
-            raise ValueError("a box needs xyxy, or bbox as left, top, width, height")
-        if self.xyxy[2] < self.xyxy[0] or self.xyxy[3] < self.xyxy[1]:
-            raise ValueError("the width or height is negative")
-        return self
+def _named(*keys: str) -> Any:
+    return Field(validation_alias=AliasChoices(*keys))
 
 
-class _PlacedBox(_Box):
-    frame: FrameNumber | str = Field(validation_alias=AliasChoices("frame", "image_id", "frame_id", "file_name"))
-
-
-class _Frame(BaseModel):
-    frame: FrameNumber
-    detections: list[_Box]
+class _Boxes(BaseModel):
+    frame: list[_FrameNumber | str] = _named("frame", "image_id", "frame_id", "file_name")
+    xyxy: list[Four | None]
+    bbox: list[Four | None]  # COCO's left, top, width, height
+    score: list[Annotated[float, Field(ge=-MAX_SCORE, le=MAX_SCORE)]] = _named("score", "confidence", "conf")
+    id: list[TrackNumber | None]
+    predicted: list[bool | None]
+    kind: list[coco.Id | None] = _named("class", "class_id", "category_id", "cls")
+    name: list[coco.Id | None] = _named("label", "class_name", "name")
 
 
 def format_frame(frame: int, time: float, boxes: Detections, source: str | None = None) -> str:
@@ -63,63 +49,66 @@ def format_frame(frame: int, time: float, boxes: Detections, source: str | None 
 
 
 def read_lines(path: StrPath) -> AsWritten:
-    frames: list[int | str] = []
-    boxes: list[_Box] = []
-    sources, by_frame = set(), False
-    for number, text in enumerate(io.StringIO(read_text(path, "result file"), newline=None), 1):
+    entries: list[object] = []
+    lines: list[int] = []
+    sources = set()
+    for number, text in enumerate(read_text(path, "result file").split("\n"), 1):
         if not text.strip():
             continue
         try:
-            content = json.loads(text)
-            if isinstance(content, dict) and "detections" in content:
-                line, by_frame = _Frame.model_validate(content), True
-                sources.add(str(content.get("source")))
-                frames += [line.frame] * len(line.detections)
-                boxes += line.detections
-            else:
-                boxes.append(box := _PlacedBox.model_validate(content))
-                frames.append(box.frame)
-        except ValidationError as error:
-            raise line_error(path, number, f"{describe(error)} Correct or remove the line") from error
-        except (ValueError, RecursionError) as error:
+            content = from_json(text)
+        except ValueError as error:
             raise line_error(path, number, "it is not one JSON object. Correct or remove the line") from error
+        if isinstance(content, dict) and isinstance(listed := content.get("detections"), list):
+            sources.add(str(content.get("source")))
+            frame = {"frame": content.get("frame")}
+            entries += [box | frame if isinstance(box, dict) else box for box in listed]
+        else:
+            entries.append(content)
+        lines += [number] * (len(entries) - len(lines))
     if len(sources) > 1:
         raise ScenetuneError(f"{path} holds the results of {len(sources)} sources. Give each a file of its own.")
-    return _gathered(frames, boxes, 0 if by_frame else None)
+    try:
+        return _gathered(columns_of(entries, _Boxes), 0 if sources else None)
+    except EntryError as error:
+        raise line_error(path, lines[error.place], f"{error}. Correct or remove the line") from error
 
 
 def read_coco(content: Any, path: StrPath) -> AsWritten:
     """A list of results, or a whole COCO file whose annotations have scores."""
     whole = content if isinstance(content, dict) else {"annotations": content}
+    if not isinstance(whole.get("annotations"), list):
+        raise ScenetuneError(f"{path} is not COCO results. Choose a list of objects with image_id, bbox and score.")
+    images, names = coco.image_names(whole, path), coco.category_names(whole, path)
     try:
-        images = {image["id"]: image["file_name"] for image in whole.get("images", ())}
-        names = {category["id"]: category["name"] for category in whole.get("categories", ())}
-        entries = list(whole["annotations"])
-    except (KeyError, TypeError) as error:
-        raise ScenetuneError(
-            f"{path} is not COCO results. Choose a list of objects with image_id, bbox and score."
-        ) from error
-    boxes = []
-    for number, entry in enumerate(entries, 1):
-        try:
-            boxes.append(box := _PlacedBox.model_validate(entry))
-        except ValidationError as error:
-            raise ScenetuneError(f"Cannot use box {number} of {path}. {describe(error)} Correct it.") from error
-        box.name, box.id = names.get(box.kind, box.name), None  # a COCO id names the annotation, not a track
-    return _gathered([images.get(box.frame, box.frame) for box in boxes], boxes, None)
+        boxes = columns_of(whole["annotations"], _Boxes)
+        boxes.id = [None] * len(boxes.id)  # a COCO id names the annotation, not a track
+        if images:
+            by_text = {str(number): name for number, name in images.items()}
+            boxes.frame = [by_text.get(str(frame), frame) for frame in boxes.frame]
+        if names:
+            boxes.name = [names.get(kind, name) for kind, name in zip(boxes.kind, boxes.name, strict=True)]
+        return _gathered(boxes, None)
+    except EntryError as error:
+        raise ScenetuneError(f"Cannot use box {error.place + 1} of {path}: {error}. Correct it.") from error
 
 
-def _gathered(frames: Sequence[int | str], boxes: Sequence[_Box], first_frame: int | None) -> AsWritten:
-    images: dict[str, int] = {}
-    if any(isinstance(frame, str) for frame in frames):
-        frames = [images.setdefault(str(frame), len(images)) for frame in frames]
-    found = Detections(
-        [box.xyxy or () for box in boxes],
-        [box.score for box in boxes],
-        frames,
-        [NO_ID if box.id is None else box.id for box in boxes],
-        [box.predicted for box in boxes],
-    )
-    return AsWritten(
-        Classed.of(found, ((box.kind, box.name) for box in boxes)), Numbering(first_frame, images=list(images))
-    )
+def _gathered(boxes: _Boxes, first_frame: int | None) -> AsWritten:
+    images: list[str] = []
+    frames: Any = boxes.frame
+    if str in set(map(type, frames)):
+        images, frames = distinct(list(map(str, frames)))
+    ids = [NO_ID if track is None else track for track in boxes.id]
+    found = Detections(_corners(boxes), boxes.score, frames, ids, list(map(bool, boxes.predicted)))
+    return AsWritten(Classed.of(found, boxes.kind, boxes.name), Numbering(first_frame, images))
+
+
+def _corners(boxes: _Boxes) -> Floats:
+    given = [xyxy or bbox for xyxy, bbox in zip(boxes.xyxy, boxes.bbox, strict=True)]
+    if None in given:
+        raise EntryError(given.index(None), "a box needs xyxy, or bbox as left, top, width, height")
+    corners = np.fromiter(chain.from_iterable(filter(None, given)), float).reshape(-1, 4)
+    corners[:, 2:] += corners[:, :2] * np.array([xyxy is None for xyxy in boxes.xyxy], bool)[:, None]
+    if (negative := corners[:, 2:] < corners[:, :2]).any():
+        raise EntryError(int(negative.nonzero()[0][0]), "the width or height is negative")
+    return corners

@@ -15,16 +15,17 @@ from scenetune.detect.geometry import Box
 from scenetune.detections import NO_ID, Detections
 from scenetune.errors import ScenetuneError, describe
 from scenetune.files import StrPath, read_bytes, replacing
+from scenetune.formats.columns import TrackNumber
 from scenetune.formats.documents import read_json
-from scenetune.formats.labels import Labels
+from scenetune.formats.labels import MAX_SPELT_OUT, Labels
 from scenetune.formats.mot import format_labels
 from scenetune.scene.fields import Settings
 
 ENDING = ".labels.json"
 FORMAT_VERSION = 1
-MAX_FRAME = 5_000_000  # two days of footage; an interpolated track is spelt out frame by frame
+_MOST_BOXES = 4 * MAX_SPELT_OUT
 
-FrameNumber = Annotated[int, Field(ge=0, le=MAX_FRAME)]
+FrameNumber = Annotated[int, Field(ge=0, le=MAX_SPELT_OUT)]
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Key:
 class Track:
     """One person, present from the first key to the last and moving in straight lines between them."""
 
-    id: Annotated[int, Field(ge=NO_ID, lt=2**31)]
+    id: TrackNumber
     keys: tuple[Key, ...]
 
     def __post_init__(self) -> None:
@@ -110,8 +111,8 @@ class LabelFile:
     @classmethod
     def from_labels(cls, labels: Labels) -> Self:
         """Every box becomes a key. A track is cut wherever it skips a frame, so that no box is invented."""
-        if max(labels.frames.max(initial=0), labels.boxes.frames.max(initial=0)) > MAX_FRAME:
-            raise ScenetuneError(f"These labels go beyond frame {MAX_FRAME:,}. Check the file's frame numbers.")
+        if max(labels.frames.max(initial=0), labels.boxes.frames.max(initial=0)) > MAX_SPELT_OUT:
+            raise ScenetuneError(f"These labels go beyond frame {MAX_SPELT_OUT:,}. Check the file's frame numbers.")
         people, ignored = labels.boxes[~labels.ignored], labels.boxes[labels.ignored]
         people = people[np.lexsort((people.frames, people.ids))]
         cuts = (np.diff(people.frames) != 1) | (np.diff(people.ids) != 0) | (people.ids[1:] == NO_ID)
@@ -138,6 +139,10 @@ class LabelFile:
         complete = np.zeros(max((last + 1 for _, last in stored.complete_frames), default=0), bool)
         for first, last in stored.complete_frames:
             complete[first : last + 1] = True
+        spanned = sum(track.keys[-1].frame - track.keys[0].frame for track in stored.tracks)
+        lasting = sum(region.frame is None for region in stored.ignore_regions)
+        if spanned + lasting * int(complete.sum()) > _MOST_BOXES:
+            raise ScenetuneError(f"{path} stands for more than {_MOST_BOXES:,} boxes. Check its frame numbers.")
         return cls(stored.tracks, stored.ignore_regions, stored.rejected, frozenset(np.flatnonzero(complete).tolist()))
 
     def save(self, path: StrPath) -> None:

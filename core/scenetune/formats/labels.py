@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scenetune.arrays import Ints, Mask
-from scenetune.detections import Detections
+from scenetune.detections import Detections, covered_shares
 
 MAX_FRAMES = 100_000_000
+MAX_SPELT_OUT = 5_000_000  # frames or boxes that a file implies and does not list; two days of footage
+MAX_COORDINATE = 1e7
 _MOSTLY = 0.5
 
 
@@ -31,11 +33,8 @@ class Labels:
         )
 
     def in_regions(self, detections: Detections) -> Mask:
-        inside = np.zeros(len(detections), bool)
-        for region in np.array(self.regions):
-            sides = np.minimum(detections.xyxy[:, 2:], region[2:]) - np.maximum(detections.xyxy[:, :2], region[:2])
-            inside |= sides.clip(0).prod(axis=1) >= _MOSTLY * detections.widths * detections.heights
-        return inside
+        shares = covered_shares(detections.xyxy, np.reshape(self.regions, (-1, 4)))
+        return np.asarray((shares >= _MOSTLY).any(axis=1))
 
     def is_labelled(self, frame: int) -> bool:
         row = int(np.searchsorted(self.frames, np.int32(frame)))

@@ -1,24 +1,23 @@
 """MOTChallenge text, whose frames and pixels count from 1, and other tables of boxes that have a header."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from scenetune.arrays import Floats
+from scenetune.arrays import Floats, Mask
 from scenetune.classes import Classed, choose
 from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath
-from scenetune.formats.labels import MAX_FRAMES, Labels
+from scenetune.formats.labels import MAX_COORDINATE, MAX_FRAMES, MAX_SPELT_OUT, Labels
 from scenetune.formats.numbering import AsWritten, Numbering
 from scenetune.formats.table import Table, read_table
 
 ENDINGS = (".txt", ".csv", ".tsv")
 
 _PEOPLE = (1, 2, 7, 8, 12)  # a pedestrian; then, to ignore, one on a vehicle, a static one, a look-alike, a reflection
-_MAX_SCORE = 1e30
-_MAX_COORDINATE = 1e7
+MAX_SCORE = 1e30
 
 _NAMES = {
     "frame": "frame frameid framenumber frameno framenum frameindex frameidx imageid",
@@ -56,8 +55,8 @@ def read_results(path: StrPath, first_frame: int | None = None) -> AsWritten:
     from_one = like_mot and first_frame != 0 and bool((columns["frame"] > 0).all())
     # Boxes in fractions of the frame have no first pixel.
     first_pixel = int(from_one and bool((columns["left"] + columns["width"] > 1.5).any()))
-    found = Classed.of(_boxes(table, columns, first_pixel), _class_marks(table, columns))
-    return AsWritten(found, Numbering(1 if by_format and from_one else None, 1 if like_mot else None))
+    found = Classed.of(_boxes(table, columns, first_pixel), *_class_marks(table, columns))
+    return AsWritten(found, Numbering(1 if by_format and from_one else None))
 
 
 def read_labels(path: StrPath, label: str | None = None) -> Labels:
@@ -69,9 +68,10 @@ def read_labels(path: StrPath, label: str | None = None) -> Labels:
     required = {7: ["score"], 9: ["score", "class"], 10: ["score"]}.get(table.values.shape[1], [])
     columns = _columns(table, required[:1] if table.texts else required)
     _refuse_frame_zero(table, columns)
+    table.refuse(columns["frame"] > MAX_SPELT_OUT, f"labels end at frame {MAX_SPELT_OUT:,}. Check the frame numbers")
     boxes = _boxes(table, columns, int(_box_form(columns) == _BOX_FORMS[-1]))
     boxes = boxes.replace(frames=boxes.frames - 1)
-    found = Classed.of(boxes, _class_marks(table, columns))
+    found = Classed.of(boxes, *_class_marks(table, columns))
     numbers = np.array([-1 if kind.number is None else kind.number for kind in found.kinds])[found.places]
     named = any(kind.name for kind in found.kinds)
     wanted, ignored = np.ones(len(boxes), bool), np.zeros(len(boxes), bool)
@@ -95,11 +95,15 @@ def _is_class(title: str) -> bool:
     return _plain(title) in f"{_NAMES['class']} {_NAMES['label']}".split()
 
 
-def _class_marks(table: Table, columns: dict[str, Floats]) -> Iterable[tuple[str | float, ...]] | None:
+def _class_marks(table: Table, columns: dict[str, Floats]) -> Sequence[Floats | list[str]]:
     if table.texts:
-        return zip(*table.texts.values(), strict=True)
+        return list(table.texts.values())
     # Between a score and a visibility, a fraction is no class.
-    return zip(columns["class"].tolist()) if "class" in columns and not (columns["class"] % 1).any() else None
+    return [columns["class"]] if "class" in columns and not _has_fraction(columns["class"]).any() else []
+
+
+def _has_fraction(values: Floats) -> Mask:
+    return np.asarray(values != np.floor(values))
 
 
 def _box_form(columns: dict[str, Floats]) -> tuple[str, ...]:
@@ -147,12 +151,15 @@ def _boxes(table: Table, columns: dict[str, Floats], first_pixel: int) -> Detect
     corners = place - first_pixel - (sizes / 2 if "centre x" in form else 0)
     xyxy, scores = np.hstack([corners, corners + sizes]), columns.get("score", np.ones(len(frames)))
     table.refuse(
-        (frames % 1 != 0) | (frames < 0) | (frames > MAX_FRAMES), f"the frame must be a whole number up to {MAX_FRAMES}"
+        _has_fraction(frames) | (frames < 0) | (frames > MAX_FRAMES),
+        f"the frame must be a whole number up to {MAX_FRAMES}",
     )
-    table.refuse((ids % 1 != 0) | (abs(ids) >= 2**31), "the id must be a whole number, or -1. Check the columns' order")
+    table.refuse(
+        _has_fraction(ids) | (abs(ids) >= 2**31), "the id must be a whole number, or -1. Check the columns' order"
+    )
     table.refuse(sizes < 0, "the width or height is negative. Correct or remove the line")
-    table.refuse(abs(xyxy) > _MAX_COORDINATE, "the box is far beyond any frame. Correct or remove it")
-    table.refuse(abs(scores) > _MAX_SCORE, "the score is too large to store. Correct or remove the line")
+    table.refuse(abs(xyxy) > MAX_COORDINATE, "the box is far beyond any frame. Correct or remove it")
+    table.refuse(abs(scores) > MAX_SCORE, "the score is too large to store. Correct or remove the line")
     return Detections(xyxy, scores, frames, ids)
 
 

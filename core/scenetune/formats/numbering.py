@@ -1,16 +1,17 @@
 """Which frame of a clip a file means. Tools count from 0 or from 1, and few say which."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from scenetune.arrays import Ints
 from scenetune.classes import Classed
-from scenetune.errors import OptionError, OptionNote, ScenetuneError
+from scenetune.errors import OptionError, ScenetuneError
 from scenetune.files import StrPath
 from scenetune.formats.labels import MAX_FRAMES
 from scenetune.video import Video
@@ -43,38 +44,28 @@ class Clip:
 @dataclass(frozen=True)
 class Numbering:
     first_frame: int | None = None  # where the format settles it
-    likely_first: int | None = None
     images: Sequence[str] = ()  # where the file names images, a number is a place in this
 
-    def from_zero(
-        self,
-        numbers: Ints,
-        path: StrPath,
-        clip: Clip,
-        first: int | None = None,
-        fix: str | None = None,
-    ) -> tuple[Ints, list[str]]:
-        """The clip's frames, and a warning if that took a guess. `first` is the user's word."""
+    def from_zero(self, numbers: Ints, path: StrPath, clip: Clip, first: int | None, option: str) -> Ints:
+        """The clip's frames. `first` is the user's word, given with `option`, and is needed where nothing shows it."""
         if not len(numbers):
-            return numbers, []
+            return numbers
         if self.images:
             place_of = {stem(image): place for place, image in enumerate(clip.images)}
             if first is None and all(stem(image) in place_of for image in self.images):
-                return np.array([place_of[stem(image)] for image in self.images])[numbers], []
+                return np.array([place_of[stem(image)] for image in self.images])[numbers]
             numbers = np.array([number_in(image, path) for image in self.images])[numbers]
-        lowest, warnings = int(numbers.min()), []
+        lowest = int(numbers.min())
         first = self.first_frame if first is None else first
-        if first is None and (lowest == 0 or numbers.max() == clip.length):
-            first = min(lowest, 1)
-        if first is None:
-            first = int(lowest == 1) if self.likely_first is None else self.likely_first
-            fact = f"{path} may count its frames from 0 or 1, and is read as counting from {first}."
-            note = OptionNote.of(fact, "Say which with --first-frame.", "--first-frame")
-            warnings.append(f"{fact} {fix}" if fix else note)
+        if first is None and lowest > 0 and numbers.max() != clip.length:
+            fact = f"{path} does not show whether it counts frames from 0 or 1."
+            raise OptionError(fact, f"Say which with {option}.", option, ("1", "0") if lowest == 1 else ("0", "1"))
+        first = min(lowest, 1) if first is None else first
         if lowest < first:
-            fact = f"{path} has frame {lowest}, so it does not count from {first}."
-            raise OptionError(fact, "Correct --first-frame.", "--first-frame")
-        return numbers - first, warnings
+            raise OptionError(
+                f"{path} has frame {lowest}, so it does not count from {first}.", f"Correct {option}.", option
+            )
+        return numbers - first
 
 
 class AsWritten(NamedTuple):
@@ -83,7 +74,8 @@ class AsWritten(NamedTuple):
 
 
 def stem(image: StrPath) -> str:
-    return PureWindowsPath(image).stem.casefold()  # it knows both kinds of slash
+    name = os.fspath(image).replace("\\", "/").rpartition("/")[2]  # it may be a path of another system
+    return (name.rpartition(".")[0] or name).casefold()
 
 
 def number_in(image: str, path: StrPath) -> int:

@@ -5,18 +5,22 @@ from pathlib import Path
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath
 from scenetune.formats import caviar, mot
-from scenetune.formats.documents import read_json, read_xml
-from scenetune.formats.drawn import coco, cvat, labelme
+from scenetune.formats.documents import read_json, read_xml, uncollected
+from scenetune.formats.drawn import Album, coco, cvat, labelme
 from scenetune.formats.drawn.frames import labels_of
 from scenetune.formats.label_file import LabelFile, is_label_file
 from scenetune.formats.labels import Labels
 from scenetune.formats.numbering import Clip
 
 
-def read_labels(path: StrPath, label: str | None = None, clip: Clip | None = None) -> Labels:
+@uncollected()
+def read_labels(
+    path: StrPath, label: str | None = None, clip: Clip | None = None, first_frame: int | None = None
+) -> Labels:
     """Any format of labels, a MOTChallenge sequence folder or a folder of labelme files.
 
     `label` is the class, by name or number. `clip` tells which frames the images that a file names are.
+    Where it does not, `first_frame` is the number in the first frame's name.
     """
     file = Path(path)
     if file.is_dir():
@@ -24,15 +28,15 @@ def read_labels(path: StrPath, label: str | None = None, clip: Clip | None = Non
             return mot.read_labels(file / "gt" / "gt.txt", label)
         contents = {each: read_json(each, "label file") for each in files}
         pictures = [labelme.read(content, each) for each, content in contents.items() if labelme.recognises(content)]
-        return labels_of(pictures, file, label, clip or Clip.in_folder(file))
+        return labels_of(Album.of(pictures), file, label, clip or Clip.in_folder(file), first_frame)
     ending = file.suffix.lower()
     if ending in mot.ENDINGS:
         return mot.read_labels(file, label)
     if ending in (".xml", ".zip"):
         root = read_xml(file, "label file")
-        return (
-            labels_of(cvat.read(root, file), file, label, Clip()) if cvat.recognises(root) else caviar.read(root, file)
-        )
+        if cvat.recognises(root):
+            return labels_of(Album.of(cvat.read(root, file)), file, label, Clip(), first_frame)
+        return caviar.read(root, file)
     if ending != ".json":
         raise ScenetuneError(
             f"Cannot tell the format of the labels {path} from its ending. "
@@ -43,5 +47,5 @@ def read_labels(path: StrPath, label: str | None = None, clip: Clip | None = Non
     content = read_json(file, "label file")
     if not (labelme.recognises(content) or coco.recognises(content)):
         raise ScenetuneError(f"{path} is not a label file. Choose one from labelme, COCO or the workbench.")
-    pictures = [labelme.read(content, file)] if labelme.recognises(content) else coco.read(content, file)
-    return labels_of(pictures, file, label, clip or Clip.in_folder(file.parent))
+    album = Album.of([labelme.read(content, file)]) if labelme.recognises(content) else coco.read(content, file)
+    return labels_of(album, file, label, clip or Clip.in_folder(file.parent), first_frame)

@@ -10,7 +10,7 @@ from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath
 from scenetune.formats import jsonl, mot
-from scenetune.formats.documents import read_json
+from scenetune.formats.documents import read_json, uncollected
 from scenetune.formats.numbering import AsWritten, Clip
 
 
@@ -19,20 +19,22 @@ def detection_file(path: StrPath) -> Path:
     return Path(path) / "det" / "det.txt" if Path(path).is_dir() else Path(path)
 
 
-def read_detections(
-    path: StrPath, clip: Clip | None = None, first_frame: int | None = None
-) -> tuple[Classed, list[str]]:
-    """Every class, in the order of the frames, and any warnings."""
+@uncollected()
+def read_detections(path: StrPath, clip: Clip | None = None, first_frame: int | None = None) -> Classed:
+    """Every class, in the order of the frames."""
     file = detection_file(path)
     found, numbering = _as_written(file, first_frame)
-    frames, warnings = numbering.from_zero(found.boxes.frames, file, clip or Clip(), first_frame)
+    frames = numbering.from_zero(found.boxes.frames, file, clip or Clip(), first_frame, "--first-frame")
     order = np.argsort(frames, kind="stable")
-    return replace(found, boxes=found.boxes.replace(frames=frames)[order], places=found.places[order]), warnings
+    return replace(found, boxes=found.boxes.replace(frames=frames)[order], places=found.places[order])
 
 
-def read_results(path: StrPath, class_name: str | None = None) -> Detections:
-    """One class of a file of detections, in the order of the frames."""
-    return read_detections(path)[0].of_class(class_name, path)
+def read_results(path: StrPath, class_name: str | None = None, first_frame: int | None = None) -> Detections:
+    """One class of a file of detections, in the order of the frames.
+
+    `first_frame` is the file's number for the clip's first frame. It is needed where the file does not show it.
+    """
+    return read_detections(path, first_frame=first_frame).of_class(class_name, path)
 
 
 def _as_written(path: Path, first_frame: int | None) -> AsWritten:

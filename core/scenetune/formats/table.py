@@ -1,18 +1,17 @@
 """Tables of numbers, as programs and spreadsheets save them."""
 
 import csv
-import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 import numpy as np
 
-from scenetune.arrays import Floats, Ints, Mask
-from scenetune.errors import ScenetuneError
-from scenetune.files import StrPath, read_bytes
+from scenetune.arrays import Floats, Mask
+from scenetune.errors import ScenetuneError, line_error
+from scenetune.files import StrPath, read_text
 
 _ROW_OF_NUMBERS = re.compile(r"""[\s"]*[-+]?\d[\d.eE+]*["\s]*([,;\s])["\s]*[-+]?\d""")
 _TITLES_IN_A_HEADER = 3
@@ -21,82 +20,97 @@ _GROUPED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 @dataclass(frozen=True)
-class Table:
+class _Body:
+    """A file's text, and where its rows start."""
+
     path: StrPath
-    values: Floats  # (rows, columns)
-    lines: Ints  # where each row is in the file, counted from 1
+    lines: list[str]
+    start: int = 0
+    delimiter: str = ","
+
+    def rows(self) -> Iterator[tuple[int, str]]:
+        """Each with its line's number, counted from 1."""
+        numbered = enumerate(islice(self.lines, self.start, None), self.start + 1)
+        return ((number, line.strip(" ")) for number, line in numbered if line.strip(' \t,;"\x1a'))
+
+
+@dataclass(frozen=True)
+class Table:
+    _body: _Body
     header: list[str]  # a title for each column, or none
+    values: Floats = field(default_factory=lambda: np.empty((0, 0)))  # (rows, columns)
     texts: dict[int, list[str]] = field(default_factory=dict)  # the columns that were asked for as text, by place
+
+    @property
+    def path(self) -> StrPath:
+        return self._body.path
 
     def refuse(self, wrong: Mask, fault: str) -> None:
         """Stop at the first row with a wrong value, if there is one."""
         if wrong.any():
-            raise line_error(self.path, int(self.lines[wrong.nonzero()[0][0]]), fault)
+            number, _ = next(islice(self._body.rows(), int(wrong.nonzero()[0][0]), None))
+            raise line_error(self.path, number, fault)
 
 
-def line_error(path: StrPath, line: int, fault: str) -> ScenetuneError:
-    return ScenetuneError(f"Cannot use line {line} of {path}: {fault}.")
-
-
-def read_text(path: StrPath, kind: str) -> str:
-    data = read_bytes(path, kind)
-    if b"\0" in data:
-        raise ScenetuneError(f"The {kind} {path} is not UTF-8 text. Save it as UTF-8.")
-    return data.decode("utf-8-sig", "replace")
-
-
-def read_table(
-    path: StrPath, kind: str, is_wanted: Callable[[str], bool], is_text: Callable[[str], bool] = lambda _: False
-) -> Table:
+def read_table(path: StrPath, kind: str, is_wanted: Callable[[str], bool], is_text: Callable[[str], bool]) -> Table:
     """Blank rows and a title or header are passed over. A column with an unwanted title may hold text."""
-    numbered = enumerate(io.StringIO(read_text(path, kind), newline=None), 1)
-    lines = [(number, line.strip(" \n")) for number, line in numbered if line.strip(' \t\n,;"\x1a')]
-    if not lines:
-        return Table(path, np.empty((0, 0)), np.empty(0, np.int64), [])
+    lines = read_text(path, kind).split("\n")
     header: list[str] = []
-    rows: list[tuple[int, str]] = []
-    for place, (_, line) in enumerate(lines):
+    for number, line in _Body(path, lines).rows():
         if not header:
             delimiter = next((mark for mark in ";\t," if mark in line.strip().rstrip(";")), " ")
         cells = _cells(line.removeprefix("# "), delimiter)
-        has_numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > 3
-        if has_numbers or _ROW_OF_NUMBERS.match(line):
-            rows = lines[place:]
+        if sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > 3 or _ROW_OF_NUMBERS.match(line):
+            body = _Body(path, lines, number - 1, delimiter)
             break
         if sum(map(is_wanted, cells)) >= _TITLES_IN_A_HEADER:
             header = cells
-    if not rows:
-        if not header:
+    else:
+        if not header and any(_Body(path, lines).rows()):
             raise ScenetuneError(f"The {kind} {path} has no rows of numbers. Choose a file with one box a line.")
-        return Table(path, np.empty((0, 0)), np.empty(0, np.int64), header)
-    if not header:
-        rows = [(number, line.strip()) for number, line in rows]
-    values = _values(path, rows, delimiter, [is_wanted(title) and not is_text(title) for title in header])
-    texts: dict[int, list[str]] = {place: [] for place, title in enumerate(header) if is_text(title)}
-    for _, line in rows if texts else ():
-        cells = _cells(line, delimiter)
-        for place, column in texts.items():
-            column.append(cells[place] if place < len(cells) else "")
-    table = Table(path, values, np.array([number for number, _ in rows]), header, texts)
-    table.refuse(~np.isfinite(values), "a value is not a finite number. Correct or remove the line")
+        return Table(_Body(path, []), header)
+    numeric = [is_wanted(title) and not is_text(title) for title in header]
+    textual = [place for place, title in enumerate(header) if is_text(title)]
+    table = Table(body, header, *(_as_programs_write(body, numeric, textual) or _row_by_row(body, numeric, textual)))
+    table.refuse(~np.isfinite(table.values), "a value is not a finite number. Correct or remove the line")
     return table
 
 
-def _values(path: StrPath, rows: list[tuple[int, str]], delimiter: str, wanted: list[bool]) -> Floats:
-    if delimiter == "," and not wanted:
-        with suppress(ValueError):  # what programs write, at NumPy's speed
-            return np.loadtxt([line for _, line in rows], delimiter=",", comments=None, ndmin=2)
-    count = len(wanted) or len(_cells(rows[0][1], delimiter))
-    values = []
-    for number, line in rows:
-        cells = _cells(line, delimiter)
-        if wanted and len(cells) <= count:
-            cells = [cell if use else "0" for cell, use in zip_longest(cells, wanted, fillvalue="")]
-        values.append(_numbers(path, number, cells, delimiter))
+_Columns = tuple[Floats, dict[int, list[str]]]
+
+
+def _as_programs_write(body: _Body, numeric: list[bool], textual: list[int]) -> _Columns | None:
+    """At NumPy's speed, or None if any row is unusual."""
+    cells = _cells(body.lines[body.start], body.delimiter)
+    floats = [float if is_number else object for is_number in numeric or [True] * len(cells)]
+    # Whole numbers parse several times faster, so columns that start with one are tried as such.
+    guess = [
+        int if kind is float and cell.lstrip("-").isdigit() else kind for kind, cell in zip(floats, cells, strict=False)
+    ]
+    for kinds in (guess + floats[len(guess) :], floats):
+        with suppress(ValueError):
+            types = [(str(place), kind) for place, kind in enumerate(kinds)]
+            rows = np.loadtxt(body.lines, types, comments=None, delimiter=body.delimiter, skiprows=body.start, ndmin=1)
+            columns = [np.zeros(len(rows)) if kind is object else rows[name] for name, kind in types]
+            texts = {place: rows[str(place)].tolist() for place in textual}
+            if not any('"' in text for column in texts.values() for text in set(column)):
+                return np.array(columns, float).T, texts
+    return None
+
+
+def _row_by_row(body: _Body, numeric: list[bool], textual: list[int]) -> _Columns:
+    rows = [(number, _cells(line if numeric else line.strip(), body.delimiter)) for number, line in body.rows()]
+    count, values = len(numeric) or len(rows[0][1]), []
+    for number, cells in rows:
+        if numeric and len(cells) <= count:
+            cells = [cell if use else "0" for cell, use in zip_longest(cells, numeric, fillvalue="")]
+        values.append(_numbers(body.path, number, cells, body.delimiter))
         if len(cells) != count:
-            model = "the header" if wanted else f"line {rows[0][0]}"
-            raise line_error(path, number, f"it has {len(cells)} values and {model} has {count}. Correct or remove it")
-    return np.array(values)
+            model = "the header" if numeric else f"line {rows[0][0]}"
+            fault = f"it has {len(cells)} values and {model} has {count}. Correct or remove it"
+            raise line_error(body.path, number, fault)
+    texts = {place: [cells[place] if place < len(cells) else "" for _, cells in rows] for place in textual}
+    return np.array(values), texts
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

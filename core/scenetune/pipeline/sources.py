@@ -90,7 +90,7 @@ def _from_rows(given: Any) -> Classed:
         return Classed.of(Detections())
     if rows.ndim != 2 or rows.shape[1] not in (5, 6):
         raise ValueError(f"its shape is {rows.shape}, and a row is left, top, right, bottom, score and perhaps class")
-    return Classed.of(Detections(rows[:, :4], rows[:, 4]), zip(rows[:, 5].tolist()) if rows.shape[1] == 6 else None)
+    return Classed.of(Detections(rows[:, :4], rows[:, 4]), *rows[:, 5:].T)
 
 
 def _from_attributes(given: Any) -> Classed:
@@ -107,4 +107,4 @@ def _from_attributes(given: Any) -> Classed:
     boxes = Detections(given.xyxy, () if scores is None else scores)
     if any(len(column) != len(boxes) for column in marks):
         raise ValueError("it has not one class for each box")
-    return Classed.of(boxes, zip(*marks, strict=True) if marks else None)
+    return Classed.of(boxes, *marks)

@@ -5,13 +5,14 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator
 
 from scenetune.files import StrPath
+from scenetune.limits import MAX_SIDE
 from scenetune.scene import blocks, reference, storage
 from scenetune.scene.fields import Settings, setting
 from scenetune.scene.perspective import Perspective
 from scenetune.scene.scan import Scan
 from scenetune.scene.zones import Zone
 
-Side = Annotated[int, Field(ge=1, le=16384)]
+Side = Annotated[int, Field(ge=1, le=MAX_SIDE)]
 
 
 class Scene(Settings):

@@ -1,9 +1,10 @@
 """The small picture of the empty site that a calibrated scene keeps."""
 
 import base64
+import io
+import math
+from contextlib import suppress
 from functools import lru_cache
-
-import numpy as np
 
 from scenetune.arrays import Image
 from scenetune.errors import ScenetuneError
@@ -42,14 +43,15 @@ def encode(image: Image) -> str:
 
 @lru_cache(maxsize=8)
 def decode(text: str) -> Image:
-    import cv2
+    from scenetune.image_files import decoded, stated_size
 
-    try:
-        data = np.frombuffer(base64.b64decode(text, validate=True), np.uint8)
-        image = cv2.imdecode(data, cv2.IMREAD_COLOR) if data[:2].tobytes() == b"\xff\xd8" else None
-    except (ValueError, cv2.error):
-        image = None
-    if image is None or image.shape[0] * image.shape[1] > MAX_PIXELS:
+    image = None
+    with suppress(ValueError):
+        data = base64.b64decode(text, validate=True)
+        size_wh = stated_size(io.BytesIO(data))
+        if size_wh and math.prod(size_wh) <= MAX_PIXELS:
+            image = decoded(data, "the reference picture")
+    if image is None:
         raise ScenetuneError("it is not a small JPEG picture in base64; set it to null or calibrate again")
     image.flags.writeable = False
     return image

@@ -13,8 +13,7 @@ from scenetune.detect.hog import Hog
 from scenetune.detect.model import Description, Features, Search
 from scenetune.detect.pyramid import MAX_LEVEL_PIXELS
 from scenetune.detect.scheme import Scheme, scheme_for
-from scenetune.detect.suppression import covered_shares
-from scenetune.detections import overlaps
+from scenetune.detections import covered_shares, overlaps
 from scenetune.formats.stills import Still
 
 PART_SHARE = 1 / 3

@@ -11,9 +11,8 @@ import numpy as np
 from scenetune.arrays import Array, Floats, Image, Ints, Mask
 from scenetune.detect.detector import Detector, whole_plan
 from scenetune.detect.steps import values_of
-from scenetune.detect.suppression import covered_shares
 from scenetune.detect.tasks import Patch
-from scenetune.detections import overlaps
+from scenetune.detections import covered_shares, overlaps
 from scenetune.formats.stills import Still
 
 MATCH = 0.5  # the overlap at which a window has found an object

@@ -12,8 +12,6 @@ from scenetune.arrays import Floats, Image, Size
 from scenetune.errors import ScenetuneError
 
 ASSUMED_FPS = 25.0
-MAX_SIDE = 16384
-MAX_PIXELS = 8192 * 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,13 +105,3 @@ def frames_within(chosen: slice, length: int, owner: object) -> range:
         text = f"{chosen.start or 0}:{'' if chosen.stop is None else chosen.stop}"
         raise ScenetuneError(f"--frames {text} holds no frame of {owner}. Choose a range within 0:{length}.")
     return frames
-
-
-def checked_size(size_wh: Size, path: object) -> Size:
-    width, height = size_wh
-    if max(size_wh) > MAX_SIDE or width * height > MAX_PIXELS:
-        raise ScenetuneError(
-            f"The frames of {path} are {width}x{height}; the limit is {MAX_SIDE} pixels a side and "
-            f"{MAX_PIXELS // 10**6} megapixels. Scale the footage down."
-        )
-    return size_wh

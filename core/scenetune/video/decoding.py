@@ -16,7 +16,7 @@ from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
 from scenetune.arrays import Ints
-from scenetune.video.base import MAX_PIXELS
+from scenetune.limits import MAX_PIXELS
 from scenetune.video.packets import PacketReader
 
 _MAX_REORDER = 16  # the most that H.264 and H.265 allow

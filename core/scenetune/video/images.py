@@ -10,10 +10,10 @@ import numpy as np
 from scenetune.arrays import Image
 from scenetune.errors import ScenetuneError
 from scenetune.files import read_bytes
-from scenetune.video.base import ASSUMED_FPS, Reader, Video, checked_size
+from scenetune.image_files import ENDINGS, decoded
+from scenetune.limits import checked_size
+from scenetune.video.base import ASSUMED_FPS, Reader, Video
 from scenetune.video.fingerprint import fingerprint
-
-ENDINGS = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 
 
 class Images(Video):
@@ -53,10 +53,7 @@ class _ImageReader:
 
 
 def _decode(file: Path) -> Image | None:
-    try:
-        return cv2.imdecode(np.frombuffer(read_bytes(file, "image"), np.uint8), cv2.IMREAD_COLOR)
-    except cv2.error:
-        return None
+    return decoded(read_bytes(file, "image"), file)
 
 
 def open_folder(folder: Path) -> Images:

@@ -13,8 +13,9 @@ from av.container import InputContainer
 
 from scenetune.arrays import Size
 from scenetune.errors import ScenetuneError
+from scenetune.limits import MAX_PIXELS, checked_size
 from scenetune.video.addresses import Address
-from scenetune.video.base import ASSUMED_FPS, MAX_PIXELS, Frame, checked_size
+from scenetune.video.base import ASSUMED_FPS, Frame
 from scenetune.video.display import Display, display_matrix
 from scenetune.video.packets import RAW_FORMATS
 

@@ -12,7 +12,8 @@ from av.video.stream import VideoStream
 
 from scenetune.arrays import Floats, Image, Ints
 from scenetune.errors import ScenetuneError
-from scenetune.video.base import ASSUMED_FPS, Reader, Video, checked_size
+from scenetune.limits import checked_size
+from scenetune.video.base import ASSUMED_FPS, Reader, Video
 from scenetune.video.decoding import Cursor, Run
 from scenetune.video.display import Display, display_matrix
 from scenetune.video.fingerprint import fingerprint

@@ -28,6 +28,7 @@ def open_video(source: StrPath, luma: bool = False) -> Video:
 
     With `luma`, a video file gives grey images straight from the decoder's luma plane. Image files stay in colour.
     """
+    from scenetune.image_files import ENDINGS
     from scenetune.video import images, recording
 
     path = source_path(source)
@@ -36,7 +37,7 @@ def open_video(source: StrPath, luma: bool = False) -> Video:
             return images.open_folder(path)
         if not path.is_file():
             raise ScenetuneError(f"{path} is a pipe or a device. Save the footage to a file and open that.")
-        if path.suffix.lower() in images.ENDINGS:
+        if path.suffix.lower() in ENDINGS:
             return images.Images(path, [path])
         return recording.Recording(path, luma)
     except OSError as error:

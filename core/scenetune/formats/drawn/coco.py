@@ -1,73 +1,97 @@
 """COCO's annotation file."""
 
 import json
+from array import array
 from collections.abc import Sequence
-from typing import Any
+from itertools import chain
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, FiniteFloat, NonNegativeInt, ValidationError
+import numpy as np
+from pydantic import BaseModel, Field, NonNegativeInt
 
 from scenetune.classes import Kind
 from scenetune.detections import NO_ID
-from scenetune.errors import ScenetuneError, describe
+from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath
-from scenetune.formats.drawn.shapes import Picture, Shape, corners
+from scenetune.formats.columns import Columns, EntryError, Four, TrackNumber, columns_of
+from scenetune.formats.drawn.album import Album
+from scenetune.formats.drawn.shapes import Picture
+
+# Ids come as numbers and as text, even in one file.
+Id = Annotated[int | str, Field(union_mode="left_to_right")]
+Name = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
-class _Entry(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)  # ids come as numbers and as text, even in one file
+class _Images(BaseModel):
+    id: list[Id]
+    file_name: list[Name]
+    width: list[NonNegativeInt | None]
+    height: list[NonNegativeInt | None]
 
 
-class _Image(_Entry):
-    id: str
-    file_name: str
-    width: NonNegativeInt | None = None
-    height: NonNegativeInt | None = None
+class _Categories(BaseModel):
+    id: list[Id]
+    name: list[Name | None]
 
 
-class _Category(_Entry):
-    id: str
-    name: str | None = None
-
-
-class _Annotation(_Entry):
-    image_id: str
-    category_id: str = ""
-    bbox: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat] | tuple[()] | None = None
-    iscrowd: bool | None = None
-    ignore: bool | None = None
-    track_id: int = NO_ID
-
-
-class _File(_Entry):
-    images: list[_Image]
-    annotations: list[_Annotation] | None = None
-    categories: list[_Category] | None = None
+class _Annotations(BaseModel):
+    image_id: list[Id]
+    category_id: list[Id | None]
+    bbox: list[Annotated[Four | tuple[()], Field(union_mode="left_to_right")] | None]
+    iscrowd: list[bool | None]
+    ignore: list[bool | None]
+    track_id: list[TrackNumber | None]
 
 
 def recognises(content: object) -> bool:
     return isinstance(content, dict) and "images" in content
 
 
-def read(content: object, path: StrPath) -> list[Picture]:
+def read(content: dict[str, Any], path: StrPath) -> Album:
     """Crowds are ignored boxes. An annotation with no box, or a negative size, has no area."""
+    images, boxes = _listed(content, "images", _Images, path), _listed(content, "annotations", _Annotations, path)
+    pictures = {
+        number: Picture(name, (width, height) if width and height else None)
+        for number, name, width, height in zip(images.id, images.file_name, images.width, images.height, strict=True)
+    }
+    place_of = {number: place for place, number in enumerate(pictures)}
+    if unlisted := set(boxes.image_id) - place_of.keys():
+        raise _unusable(path, f"image {min(map(str, unlisted))} has a box and is not listed")
+    names = category_names(content, path)
+    kind_of = {number: Kind.of(number, names.get(number)) for number in set(boxes.category_id)}
+    xywh = np.fromiter(chain.from_iterable(box or (0, 0, 0, 0) for box in boxes.bbox), float).reshape(-1, 4)
+    return Album(
+        list(pictures.values()),
+        [place_of[number] for number in boxes.image_id],
+        array("d", np.hstack([xywh[:, :2], xywh[:, :2] + xywh[:, 2:].clip(0)]).tobytes()),
+        [kind_of[number] for number in boxes.category_id],
+        [crowd or ignore or False for crowd, ignore in zip(boxes.iscrowd, boxes.ignore, strict=True)],
+        [NO_ID if track is None else track for track in boxes.track_id],
+    )
+
+
+def image_names(content: dict[str, Any], path: StrPath) -> dict[int | str, str]:
+    images = _listed(content, "images", _Images, path)
+    return dict(zip(images.id, images.file_name, strict=True))
+
+
+def category_names(content: dict[str, Any], path: StrPath) -> dict[int | str | None, str | None]:
+    categories = _listed(content, "categories", _Categories, path)
+    return dict(zip(categories.id, categories.name, strict=True))
+
+
+def _listed(content: dict[str, Any], key: str, model: type[Columns], path: StrPath) -> Columns:
+    entries = content.get(key) or []
+    if not isinstance(entries, list):
+        raise _unusable(path, f"{key} is not a list")
     try:
-        file = _File.model_validate(content)
-        names = {category.id: category.name for category in file.categories or ()}
-        pictures = {
-            image.id: Picture(image.file_name, (image.width, image.height) if image.width and image.height else None)
-            for image in file.images
-        }
-        for box in file.annotations or ():
-            if box.image_id not in pictures:
-                raise ValueError(f"image {box.image_id} has a box and is not listed")
-            left, top, width, height = box.bbox or (0, 0, 0, 0)
-            points = corners([left, top, left + max(width, 0), top + max(height, 0)])
-            kind, ignored = Kind.of(box.category_id, names.get(box.category_id)), bool(box.iscrowd or box.ignore)
-            pictures[box.image_id].shapes.append(Shape(kind, "box", points, ignored, box.track_id))
-    except ValueError as error:
-        fault = describe(error) if isinstance(error, ValidationError) else f"{error}."
-        raise ScenetuneError(f"Cannot use the COCO file {path}: {fault} Correct it or export it again.") from error
-    return list(pictures.values())
+        return columns_of(entries, model)
+    except EntryError as error:
+        raise _unusable(path, f"in entry {error.place + 1} of {key}, {error}") from error
+
+
+def _unusable(path: StrPath, fault: str) -> ScenetuneError:
+    return ScenetuneError(f"Cannot use the COCO file {path}: {fault}. Correct it or export it again.")
 
 
 def write(pictures: Sequence[Picture]) -> str:

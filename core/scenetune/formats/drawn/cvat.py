@@ -16,8 +16,7 @@ from scenetune.detections import NO_ID
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath
 from scenetune.formats.drawn.shapes import OWN_KEY, Picture, Shape, corners, ellipse
-
-MOST_SHAPES = 5_000_000  # frames and interpolated shapes, spelt out
+from scenetune.formats.labels import MAX_SPELT_OUT
 
 _EDGES = ("xtl", "ytl", "xbr", "ybr")
 _SHAPES = ("box", "polygon", "ellipse", "mask", "polyline", "points")
@@ -47,8 +46,8 @@ def _size(width: str | None, height: str | None) -> Size | None:
 
 
 def _frame_number(text: str) -> int:
-    if not 0 <= int(text) <= MOST_SHAPES:
-        raise ValueError(f"frame {text} is not from 0 to {MOST_SHAPES:,}")
+    if not 0 <= int(text) <= MAX_SPELT_OUT:
+        raise ValueError(f"frame {text} is not from 0 to {MAX_SPELT_OUT:,}")
     return int(text)
 
 
@@ -67,12 +66,12 @@ def _frames(root: Element) -> list[Picture]:
     last = root.findtext("meta//stop_frame") or str(start + (count - 1) * step if count else max(used, default=0))
     shown = range(start, _frame_number(last) + 1, step)
     pictures = {frame: Picture("", size_wh, [], frame) for frame in shown}
-    room = MOST_SHAPES
+    room = MAX_SPELT_OUT
     for track in root.iterfind("track"):
         for frame, shape in _track(track, shown):
             pictures.setdefault(frame, Picture("", size_wh, [], frame)).shapes.append(shape)
             if (room := room - 1) < 0:
-                raise ValueError(f"it has more than {MOST_SHAPES:,} shapes")
+                raise ValueError(f"it has more than {MAX_SPELT_OUT:,} shapes")
     return [pictures[frame] for frame in sorted(pictures)]
 
 

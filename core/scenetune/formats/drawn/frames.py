@@ -5,59 +5,52 @@ from dataclasses import replace
 
 import numpy as np
 
-from scenetune.arrays import Floats, Ints, Size
-from scenetune.classes import Kind
+from scenetune.arrays import Ints, Size
+from scenetune.classes import Kind, distinct
 from scenetune.detections import NO_ID, Detections
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath
-from scenetune.formats.drawn.shapes import Picture, Shape, corners, wanted_kinds
+from scenetune.formats.drawn.album import Album
+from scenetune.formats.drawn.shapes import Picture, Shape, corners, ignores_every_class, wanted_kinds
 from scenetune.formats.labels import Labels
 from scenetune.formats.numbering import Clip, Numbering
 
 _OWN_PREFIX = "from0_"  # says that the number after it counts from 0
 
 
-def labels_of(pictures: Sequence[Picture], path: StrPath, label: str | None, clip: Clip) -> Labels:
-    """Every picture is a labelled frame. A shape of any form counts by its bounding box."""
-    if not pictures:
+def labels_of(album: Album, path: StrPath, label: str | None, clip: Clip, first_frame: int | None) -> Labels:
+    """Every picture is a labelled frame."""
+    if not album.pictures:
         raise ScenetuneError(f"The label file {path} lists no image. Export it again.")
-    frames, warnings = _frames(pictures, path, clip)
-    wanted = wanted_kinds(pictures, label, path)
-    rows = [(frame, *row) for frame, each in zip(frames, pictures, strict=True) for row in _objects(each, wanted)]
-    on_frames, xyxy, ids, ignored = zip(*rows, strict=True) if rows else ((), (), (), ())
-    boxes = Detections(xyxy, frames=on_frames, ids=ids)
-    solid = (boxes.widths > 0) & (boxes.heights > 0)
-    if not solid.all():
-        warnings.append(f"{np.count_nonzero(~solid)} shapes of {path} have no area, and are left out.")
-    return replace(Labels.of(boxes[solid], np.array(ignored, bool)[solid], frames), warnings=tuple(warnings))
+    wanted = wanted_kinds(album.kinds, label, path)
+    return boxes_of(album, _frames(album.pictures, path, clip, first_frame), wanted, path)
 
 
-def _frames(pictures: Sequence[Picture], path: StrPath, clip: Clip) -> tuple[Ints, list[str]]:
+def boxes_of(album: Album, frames: Ints, wanted: set[Kind], path: StrPath) -> Labels:
+    """The wanted classes, and what is marked to be ignored. `frames` has each picture's."""
+    kinds, places = distinct(album.kinds)
+    always = np.array([ignores_every_class(kind) for kind in kinds], bool)[places]
+    kept = np.array([kind in wanted for kind in kinds], bool)[places] | always
+    first, second = np.array(album.corners).reshape(-1, 2, 2).transpose(1, 0, 2)
+    xyxy = np.hstack([np.minimum(first, second), np.maximum(first, second)])
+    boxes = Detections(xyxy, frames=frames[np.array(album.owners, np.int64)], ids=album.tracks)
+    flat = kept & ((boxes.widths <= 0) | (boxes.heights <= 0))
+    warnings = (f"{flat.sum()} shapes of {path} have no area, and are left out.",) if flat.any() else ()
+    kept &= ~flat
+    return replace(Labels.of(boxes[kept], (np.array(album.ignored, bool) | always)[kept], frames), warnings=warnings)
+
+
+def _frames(pictures: Sequence[Picture], path: StrPath, clip: Clip, first_frame: int | None) -> Ints:
     if pictures[0].frame is not None:
-        return np.array([picture.frame for picture in pictures]), []
+        return np.array([picture.frame for picture in pictures])
     if len(pictures) == 1 and not any(map(str.isdecimal, pictures[0].name)) and len(clip.images) <= 1:
-        return np.zeros(1, np.int64), []
+        return np.zeros(1, np.int64)
     names = [picture.name for picture in pictures]
-    numbering = Numbering(0 if all(name.startswith(_OWN_PREFIX) for name in names) else None, images=names)
-    fix = "To settle it, keep every frame's image beside the labels."
-    frames, warnings = numbering.from_zero(np.arange(len(pictures)), path, clip, fix=fix)
+    numbering = Numbering(0 if all(name.startswith(_OWN_PREFIX) for name in names) else None, names)
+    frames = numbering.from_zero(np.arange(len(pictures)), path, clip, first_frame, "--labels-first-frame")
     if len(np.unique(frames)) < len(frames):
         raise ScenetuneError(f"Two images of {path} have the same frame number. Label one clip in each file.")
-    return frames, warnings
-
-
-def _objects(picture: Picture, wanted: set[Kind]) -> list[tuple[Floats, int, bool]]:
-    """Outlines that share a group are the pieces of one partly hidden object."""
-    groups: dict[object, list[Shape]] = {}
-    for shape in picture.shapes:
-        if shape.form != "line" and (shape.kind in wanted or shape.ignores_every_class):
-            is_piece = shape.form == "area" and shape.track != NO_ID
-            groups.setdefault((shape.kind, shape.track) if is_piece else shape, []).append(shape)
-    whole = [
-        replace(first, points=np.vstack([first.points, *(piece.points for piece in rest)])) if rest else first
-        for first, *rest in groups.values()
-    ]
-    return [(shape.xyxy, shape.track, shape.ignored or shape.ignores_every_class) for shape in whole]
+    return frames
 
 
 def pictures_of(labels: Labels, label: str, size_wh: Size, images: Sequence[str] = ()) -> list[Picture]:

@@ -1,6 +1,6 @@
 """Pictures and their shapes, whichever tool drew them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,10 +11,10 @@ from scenetune.arrays import Floats, Size
 from scenetune.classes import Kind, choose
 from scenetune.detections import NO_ID
 from scenetune.files import StrPath
+from scenetune.formats.labels import MAX_COORDINATE
 
 OWN_KEY = "scenetune"  # under which a polygon's settings ride along in another tool's file
 _IGNORE_LABELS = ("__ignore__", "ignore", "ignored", "dontcare")
-_FARTHEST = 1e7
 _ROUND_CORNERS = 32
 
 
@@ -28,7 +28,7 @@ class Shape:
     settings: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
-        if not len(self.points) or not (abs(self.points) < _FARTHEST).all():
+        if not len(self.points) or not (abs(self.points) < MAX_COORDINATE).all():
             raise ValueError("a shape has no points, or an impossible one")
         if not NO_ID <= self.track < 2**31:
             raise ValueError(f"{self.track} is no track number")
@@ -36,10 +36,6 @@ class Shape:
     @property
     def xyxy(self) -> Floats:
         return np.concatenate([self.points.min(axis=0), self.points.max(axis=0)])
-
-    @property
-    def ignores_every_class(self) -> bool:
-        return any(map(self.kind.answers_to, _IGNORE_LABELS))
 
 
 @dataclass(frozen=True)
@@ -61,10 +57,16 @@ def ellipse(centre: ArrayLike, radii: ArrayLike) -> Floats:
     return np.asarray(np.column_stack([np.cos(angles), np.sin(angles)]) * np.asarray(radii) + np.asarray(centre))
 
 
-def wanted_kinds(pictures: Sequence[Picture], label: str | None, path: StrPath) -> set[Kind]:
-    """The chosen class, among those of the shapes that enclose something."""
-    shapes = (shape for picture in pictures for shape in picture.shapes if shape.form != "line")
-    kinds = sorted({shape.kind for shape in shapes if not shape.ignores_every_class}, key=str)
-    if len(kinds) > 1:
-        kinds = [kind for kind in kinds if kind != Kind()]
-    return {kinds[place] for place in choose(kinds, label, f"The label file {path}", "--label")} if kinds else set()
+def ignores_every_class(kind: Kind) -> bool:
+    return any(map(kind.answers_to, _IGNORE_LABELS))
+
+
+def object_kinds(kinds: Iterable[Kind]) -> list[Kind]:
+    """Each class once. Beside named ones, shapes that have none are no class."""
+    found = {kind for kind in set(kinds) if not ignores_every_class(kind)}
+    return sorted(found - {Kind()} or found, key=str)
+
+
+def wanted_kinds(kinds: Iterable[Kind], label: str | None, path: StrPath) -> set[Kind]:
+    found = object_kinds(kinds)
+    return {found[place] for place in choose(found, label, f"The label file {path}", "--label")} if found else set()

@@ -12,12 +12,13 @@ from scenetune.files import StrPath
 from scenetune.formats.drawn import Picture, Shape, cvat, labelme
 from scenetune.formats.drawn.shapes import wanted_kinds
 from scenetune.formats.polygons.parts import Choices, Export, Imported, own_settings
-from scenetune.video.base import checked_size
+from scenetune.limits import checked_size
 
 
 def read(pictures: Sequence[Picture], path: StrPath, choices: Choices) -> Imported:
     """Each shape once, for the whole clip: a track counts by its first shape. A box that moves is a label."""
-    wanted = None if choices.label is None else wanted_kinds(pictures, choices.label, path)
+    kinds = (shape.kind for picture in pictures for shape in picture.shapes if shape.form != "line")
+    wanted = None if choices.label is None else wanted_kinds(kinds, choices.label, path)
     tracks: dict[object, tuple[Picture, Shape]] = {}
     moving: set[object] = set()
     for picture in pictures:

@@ -7,9 +7,8 @@ import re
 import numpy as np
 
 from scenetune.errors import OptionError, OptionNote, ScenetuneError
-from scenetune.files import StrPath
+from scenetune.files import StrPath, read_text
 from scenetune.formats.polygons.parts import Choices, Export, Imported, keys_for, quoted
-from scenetune.formats.table import read_text
 
 _GROUP = "roi-filtering-stream-"
 _OTHER_RULES = ("overcrowding", "line-crossing", "direction-detection")

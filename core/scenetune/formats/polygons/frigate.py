@@ -1,7 +1,7 @@
 """Frigate's object masks and zones, in the syntaxes of 0.13, of 0.14 to 0.17, and of 0.18."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 import yaml
@@ -10,26 +10,11 @@ from scenetune.arrays import Array, Floats, Size
 from scenetune.errors import OptionError, OptionNote, ScenetuneError
 from scenetune.files import StrPath
 from scenetune.formats.polygons.parts import Choices, Export, Imported, keys_for, quoted
-from scenetune.formats.table import read_text
+from scenetune.formats.yaml_files import read_yaml
 
 Syntax = Literal["0.13", "0.14", "0.18"]
 
 _THOUSANDTHS = (1000, 1000)
-_MOST_KEYS = 10_000  # in one map, once merges are spelt out
-
-
-class _Loader(yaml.SafeLoader):
-    """Leaves every value as text, so that a zone named `no` or `007` keeps its name."""
-
-    yaml_implicit_resolvers: ClassVar = {  # type: ignore[misc]
-        start: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
-        for start, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
-
-    def flatten_mapping(self, node: yaml.MappingNode) -> None:
-        super().flatten_mapping(node)
-        if len(node.value) > _MOST_KEYS:
-            raise yaml.MarkedYAMLError(problem_mark=node.start_mark)
 
 
 class _Text(str):
@@ -44,14 +29,7 @@ _Dumper.add_representer(_Text, lambda dumper, text: dumper.represent_scalar("tag
 
 
 def read(path: StrPath, choices: Choices) -> Imported:
-    try:
-        config = yaml.load(read_text(path, "Frigate file"), _Loader)
-    except (yaml.YAMLError, RecursionError) as error:
-        # The parser's own words would quote the line, which may hold a password.
-        mark = getattr(error, "problem_mark", None)
-        raise ScenetuneError(
-            f"{path} is not valid YAML{f' near line {mark.line + 1}' if mark else ''}. Repair it."
-        ) from None
+    config = read_yaml(path, "Frigate file")
     camera = _camera(config, path, choices.camera)
 
     def setting(*keys: str) -> Any:

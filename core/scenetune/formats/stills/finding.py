@@ -1,85 +1,30 @@
-"""Telling the formats apart, and finding the image that a label file means."""
+"""Finding the image that a label file means."""
 
-import base64
 import os
-from dataclasses import replace
 from functools import cached_property
-from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from pathlib import Path
 
-from scenetune.errors import ScenetuneError
-from scenetune.formats.documents import read_json, read_xml
-from scenetune.formats.drawn import Picture, coco, cvat, labelme
-from scenetune.formats.stills import xml_formats, yolo_text
 from scenetune.formats.stills.folders import files_in
-from scenetune.video.images import ENDINGS
-
-FORMATS = "imglab, Pascal VOC, COCO, YOLO, labelme or CVAT"
-_XML_READERS = {"dataset": xml_formats.imglab, "annotation": xml_formats.voc}
-
-
-class Entry(NamedTuple):
-    picture: Picture
-    stated_in: Path  # the label file
-    embedded: bytes | None = None  # the image's file
-
-
-def read_entries(path: Path) -> list[Entry]:
-    """From one label file, or from all of one ending in a folder, where other files are passed over."""
-    if not path.exists():
-        raise ScenetuneError(f"The labels {path} do not exist. Check the path.")
-    if path.is_dir():
-        names = yolo_text.class_names(path)
-        groups = (files_in(path, (ending,)) for ending in (".xml", ".json", ".txt"))
-        entries = max(([entry for file in files for entry in _read(file, names)] for files in groups), key=len)
-    else:
-        entries = _read(path, yolo_text.class_names(path.parent) if path.suffix == ".txt" else {})
-    if not entries:
-        raise ScenetuneError(
-            f"{path} lists no labelled images. Give a file or a folder in {FORMATS} format, "
-            "or name the clip that these labels belong to with --clip."
-        )
-    return entries
-
-
-def _read(file: Path, names: dict[int, str]) -> list[Entry]:
-    pictures, embedded, ending = [], None, file.suffix.lower()
-    try:
-        if ending == ".txt":
-            pictures = yolo_text.yolo(file, names)
-        elif ending in (".xml", ".zip"):
-            root = read_xml(file, "label file")
-            if cvat.recognises(root):  # a video's frames go by the names that CVAT saves them under
-                pictures = [replace(each, name=each.name or f"frame_{each.frame:06}") for each in cvat.read(root, file)]
-            elif reader := _XML_READERS.get(root.tag.rpartition("}")[2]):
-                pictures = reader(root)
-        elif ending == ".json":
-            content = read_json(file, "label file")
-            if labelme.recognises(content):
-                pictures, embedded = [labelme.read(content, file)], base64.b64decode(content.get("imageData") or "")
-            elif coco.recognises(content):
-                pictures = coco.read(content, file)
-    except ScenetuneError:
-        raise
-    except (KeyError, ValueError, TypeError, OverflowError) as error:
-        fault = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise ScenetuneError(f"Cannot use the label file {file}: {fault}. Repair it, or export it again.") from error
-    return [Entry(picture, file, embedded) for picture in pictures]
+from scenetune.image_files import ENDINGS
 
 
 class ImageFinder:
-    """Label files name images by paths of another machine, by another ending, or not at all."""
+    """Label files name images by paths of another machine, by another ending, or not at all.
+
+    A stated path is followed only within the data set, so that labels cannot lead to other files or to a server.
+    """
 
     def __init__(self, labels: Path, images: Path | None) -> None:
-        folder = Path(os.path.abspath(labels if labels.is_dir() else labels.parent))  # noqa: PTH100 (keeps links)
+        folder = _absolute(labels if labels.is_dir() else labels.parent)
         # A folder that is named for labels has the images beside it.
         named = (each for each in (folder, folder.parent) if each.name.lower().startswith(("label", "annotation")))
         self.root = images or next(named, folder / "labels").parent
         self._given = images is not None
+        self._data_set = (folder.parent.parts, _absolute(self.root).parts)
 
     @cached_property
     def images(self) -> list[Path]:
-        return files_in(self.root)
+        return files_in(self.root, ENDINGS)
 
     @cached_property
     def _by_stem(self) -> dict[str, list[Path]]:
@@ -88,14 +33,26 @@ class ImageFinder:
             found.setdefault(file.stem.casefold(), []).append(file)
         return found
 
-    def find(self, entry: Entry) -> Path | None:
+    def find(self, stated: str, label_file: Path) -> Path | None:
         """Among images of one name, the one whose path shares most with the label's. None if that is a tie."""
-        name = PurePosixPath(entry.picture.name.replace("\\", "/"))
-        direct = (self.root if self._given else entry.stated_in.parent) / name
-        if name.suffix.lower() in ENDINGS and os.path.isfile(direct):  # noqa: PTH113 (never raises)
-            return direct
-        stems = (name.stem, name.name, entry.stated_in.stem)
+        name = Path(stated.replace("\\", "/"))
+        if name.suffix.lower() in ENDINGS:
+            direct = (self.root if self._given else label_file.parent) / name
+            if self._is_inside(direct) and os.path.isfile(direct):  # noqa: PTH113 (never raises)
+                return direct
+        stems = (name.stem, name.name, label_file.stem)
         files = next((self._by_stem[stem.casefold()] for stem in stems if stem.casefold() in self._by_stem), [])
-        parts = {*entry.stated_in.absolute().parts, *name.parts}
+        if len(files) <= 1:
+            return files[0] if files else None
+        parts = {*label_file.absolute().parts, *name.parts}
         fits = [(len(parts & set(file.absolute().parts)), -len(file.parts)) for file in files]
-        return files[fits.index(max(fits))] if fits and fits.count(max(fits)) == 1 else None
+        return files[fits.index(max(fits))] if fits.count(max(fits)) == 1 else None
+
+    def _is_inside(self, file: Path) -> bool:
+        parts = _absolute(file).parts
+        return any(parts[: len(folder)] == folder for folder in self._data_set)
+
+
+def _absolute(path: Path) -> Path:
+    """Without looking at the disk, so links stay as they are."""
+    return Path(os.path.abspath(path))  # noqa: PTH100

@@ -1,11 +1,14 @@
 """Listing the files of a data set."""
 
+import os
 from pathlib import Path
 
-from scenetune.video.images import ENDINGS
 
-
-def files_in(folder: Path, endings: tuple[str, ...] = ENDINGS) -> list[Path]:
+def files_in(folder: Path, endings: tuple[str, ...]) -> list[Path]:
     """At any depth, without hidden ones."""
-    found = (file for file in folder.rglob("*") if file.suffix.lower() in endings and file.is_file())
-    return sorted(file for file in found if not any(part[0] == "." for part in file.relative_to(folder).parts))
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        place = Path(parent)
+        found += [(*place.parts, name) for name in names if name.lower().endswith(endings) and not name.startswith(".")]
+    return [Path(*parts) for parts in sorted(found)]

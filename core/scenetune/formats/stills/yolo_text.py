@@ -2,59 +2,63 @@
 
 from pathlib import Path
 
-import numpy as np
-import yaml
-
 from scenetune.classes import Kind
-from scenetune.formats.drawn.shapes import Picture, Shape, corners
-from scenetune.formats.table import line_error, read_text
+from scenetune.errors import ScenetuneError, line_error
+from scenetune.files import read_text
+from scenetune.formats.drawn import Album, Picture
+from scenetune.formats.yaml_files import read_yaml
 
 FRACTIONS = (1, 1)  # the size that the coordinates refer to
-NAME_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
+_NAME_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
+_FARTHEST = 3  # images; beyond this, they are pixels
 
 
 def class_names(folder: Path) -> dict[int, str]:
     """From a list or a data set's YAML file, here or up to two folders above. There need be none."""
     for place in (folder, *folder.resolve().parents[:2]):
-        for file in sorted(place.iterdir()):
-            if file.suffix == ".names" or file.name in NAME_LISTS:
-                return dict(enumerate(line.strip() for line in read_text(file, "list of classes").splitlines()))
-            if file.name in ("data.yaml", "dataset.yaml") and (names := names_in(file)):
+        for name in sorted(file.name for file in place.iterdir()):
+            if name.endswith(".names") or name in _NAME_LISTS:
+                return dict(enumerate(line.strip() for line in read_text(place / name, "list of classes").splitlines()))
+            if name in ("data.yaml", "dataset.yaml") and (names := _names_in(place / name)):
                 return names
     return {}
 
 
-def names_in(file: Path) -> dict[int, str]:
+def _names_in(file: Path) -> dict[int, str]:
+    content = read_yaml(file, "data set file")
     try:
-        names = yaml.safe_load(read_text(file, "data set file")).get("names") or ()
+        names = content.get("names") or ()
         return {int(key): str(name) for key, name in (names.items() if isinstance(names, dict) else enumerate(names))}
-    except (yaml.YAMLError, AttributeError, TypeError, ValueError) as error:
-        raise line_error(file, 1, "it is not YAML with a list of names. Repair or remove the file") from error
+    except (AttributeError, TypeError, ValueError) as error:
+        raise ScenetuneError(f"{file} has no list of names. Repair or remove the file.") from error
 
 
-def yolo(path: Path, names: dict[int, str]) -> list[Picture]:
-    """Nothing for a text file of another kind, such as a list of images or a README."""
+def add_yolo(album: Album, path: Path, names: dict[int, str]) -> None:
+    """Adds nothing for a text file of another kind, such as a list of images or a README."""
     lines = [
         (number, line.replace(",", " " if "." in line else ".").split())
         for number, line in enumerate(read_text(path, "label file").splitlines(), 1)
-        if line.strip(" \t\x1a") and not line.lstrip().startswith("#")
     ]
-    if path.name in NAME_LISTS or (lines and not any(cells[0].removesuffix(".0").isdecimal() for _, cells in lines)):
-        return []
-    shapes = []
+    lines = [(number, cells) for number, cells in lines if cells and cells[0][0] not in "#\x1a"]
+    if path.name in _NAME_LISTS or (lines and not any(cells[0].removesuffix(".0").isdecimal() for _, cells in lines)):
+        return
+    album.pictures.append(Picture(path.name, FRACTIONS))
     for number, cells in lines:
         try:
             kind, *values = map(float, cells)
-            if len(values) in (4, 5):  # a fifth is a detector's confidence
-                x, y, width, height = values[:4]
-                points = corners([x - width / 2, y - height / 2, x + width / 2, y + height / 2])
-            elif len(values) >= 6:
-                points = np.reshape(values, (-1, 2))
-            else:
-                raise ValueError
-            shapes.append(Shape(Kind(int(kind), names.get(int(kind)) or None), "box", points))
+            xyxy = _bounds(values)
+            album.add(Kind(int(kind), names.get(int(kind)) or None), xyxy)
         except (ValueError, OverflowError):
             raise line_error(path, number, "it is not a class, a centre and a size. Correct or remove it") from None
-        if abs(points).max() > 3:
+        if max(xyxy) > _FARTHEST or min(xyxy) < -_FARTHEST:
             raise line_error(path, number, "YOLO boxes are fractions of the image, not pixels. Convert them")
-    return [Picture(path.name, FRACTIONS, shapes)]
+
+
+def _bounds(values: list[float]) -> tuple[float, float, float, float]:
+    if len(values) in (4, 5):  # a fifth is a detector's confidence
+        x, y, width, height = values[:4]
+        return x - width / 2, y - height / 2, x + width / 2, y + height / 2
+    if len(values) < 6 or len(values) % 2:
+        raise ValueError
+    xs, ys = values[::2], values[1::2]
+    return min(xs), min(ys), max(xs), max(ys)
