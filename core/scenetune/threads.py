@@ -6,8 +6,10 @@ the layer installed, when two threads call it at once, and the window does that 
 
 import os
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -40,21 +42,34 @@ def _pool(workers: int, process_id: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(workers, thread_name_prefix="scenetune")
 
 
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """For work that is one share of something larger, and should not be spread again."""
+    before, _local.is_share = getattr(_local, "is_share", False), True
+    try:
+        yield
+    finally:
+        _local.is_share = before
+
+
+def _helper_count() -> int:
+    return 0 if getattr(_local, "is_share", False) else thread_count() - 1
+
+
 def map_threaded(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
     """`map` in order, over the pool. The caller works too, so it never queues behind another caller's items."""
-    helpers = min(thread_count(), len(items)) - 1
-    if helpers <= 0 or getattr(_local, "mapping", False):
+    helpers = min(_helper_count(), len(items) - 1)
+    if helpers <= 0:
         return [work(item) for item in items]
     outcomes: dict[int, Outcome] = {}
     waiting = iter(range(len(items)))
 
     def drain() -> None:
-        _local.mapping = True
         try:
-            for index in waiting:
-                outcomes[index] = work(items[index])
+            with on_one_thread():
+                for index in waiting:
+                    outcomes[index] = work(items[index])
         finally:
-            _local.mapping = False
             for _ in waiting:  # after an error, the other threads stop early
                 pass
 
@@ -64,3 +79,48 @@ def map_threaded(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list
         if not future.cancel():
             future.result()
     return [outcomes[index] for index in range(len(items))]
+
+
+def stream_threaded(
+    work: Callable[[Item], Outcome], items: Iterator[Item], ahead: int
+) -> Generator[Outcome, None, None]:
+    """As `map_threaded`, for items that come one after another, with at most `ahead` outcomes held.
+
+    The threads take turns to draw an item, so that work is shared too. Once it is closed, none is drawn.
+    """
+    coming: deque[Future[Outcome]] = deque()
+    unclaimed: deque[Future[Outcome]] = deque()
+    drawing, helpers = threading.Lock(), _helper_count()
+
+    def take_one() -> bool:
+        outcome = None
+        try:
+            with drawing:
+                if not unclaimed:
+                    return False
+                outcome = unclaimed.popleft()
+                item = next(items)
+            with on_one_thread():
+                outcome.set_result(work(item))
+        except BaseException as error:
+            if outcome and not outcome.done():
+                outcome.set_exception(error)
+            if not isinstance(error, Exception):
+                raise
+        return True
+
+    try:
+        while True:
+            while len(coming) < ahead:
+                coming.append(Future())
+                unclaimed.append(coming[-1])
+                if helpers:
+                    _pool(helpers, os.getpid()).submit(take_one)
+            while not coming[0].done() and take_one():
+                pass
+            if isinstance(coming[0].exception(), StopIteration):
+                return
+            yield coming.popleft().result()
+    finally:
+        with drawing:
+            unclaimed.clear()

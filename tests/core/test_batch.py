@@ -87,7 +87,7 @@ def test_a_stopped_clip_leaves_no_output_and_keeps_its_scans():
     assert "stopped" in stopped.fault
     assert not list(Path("out").iterdir())
     (resumed,) = run_batch([job("door")])
-    assert 3 <= resumed.stored < resumed.frames == 6
+    assert 3 <= resumed.stored <= resumed.frames == 6
 
 
 @pytest.mark.parametrize(

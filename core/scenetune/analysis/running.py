@@ -1,9 +1,11 @@
 """A scene over a clip, from start to finish, scanning only what is not stored."""
 
-from collections import deque
-from collections.abc import Generator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
+from time import monotonic
+from typing import NamedTuple
 
 from scenetune.analysis.chunk import chunks_of
 from scenetune.analysis.store import WindowStore
@@ -16,9 +18,11 @@ from scenetune.pipeline.sources import model_source, scanner_for
 from scenetune.pipeline.trace import BLOCKS
 from scenetune.pipeline.windows import Windows
 from scenetune.scene import Scene
-from scenetune.video import Frame, Video
+from scenetune.threads import stream_threaded, thread_count
+from scenetune.video import Video
 
-_FRAMES_AHEAD = 4
+_BATCH_FRAMES = 16
+_LONGEST_WAIT = 0.5  # seconds
 _MEMORY_LIMIT = 16 << 20  # a run never comes back to a frame
 
 
@@ -30,23 +34,13 @@ class Step:
     image: Image | None  # if images were asked for
 
 
-class _ReadAhead:
-    """Decodes in a thread of its own, guessing that the frames asked for follow one another."""
+class _Stretch(NamedTuple):
+    """A stored run of frames, or one frame."""
 
-    def __init__(self, video: Video, stop: int) -> None:
-        self._video, self._stop = video, stop
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="scenetune-decode")
-        self._coming: deque[tuple[int, Future[Frame]]] = deque()
-
-    def image(self, number: int) -> Image:
-        while self._coming and self._coming[0][0] != number:
-            self._coming.popleft()[1].cancel()
-        for later in range(number + len(self._coming), min(number + 1 + _FRAMES_AHEAD, self._stop)):
-            self._coming.append((later, self._thread.submit(self._video.__getitem__, later)))
-        return self._coming[0][1].result().image
-
-    def close(self) -> None:
-        self._thread.shutdown(cancel_futures=True)
+    frames: range
+    stored: bool
+    windows: Windows | None
+    image: Image | None
 
 
 class ClipRun:
@@ -65,34 +59,62 @@ class ClipRun:
 
     def steps(self, frames: range, with_images: bool = False) -> Generator[Step, None, None]:
         """Streaks start empty at the first frame. Close it if you stop early, so that its scans are kept."""
-        images = _ReadAhead(self._video, frames.stop)
+        keep_images = with_images or self._scene.streaks.descriptor == "colour-256"
+        ahead = 2 * thread_count() + (0 if keep_images else _BATCH_FRAMES // 2)
+        scan = partial(self._scanned, keep_image=keep_images)
         state = None
         try:
-            for batch in chunks_of(frames).values():
-                for windows in self._windows(batch, images, singly=with_images):
-                    trace, state = run_blocks(windows, self._scene, state, self._device, images.image)
+            with closing(stream_threaded(scan, self._stretches(frames, keep_images), ahead)) as stretches:
+                for batch in _batches(stretches, 1 if keep_images else _BATCH_FRAMES):
+                    windows, image = self._gathered(batch), batch[0].image
+                    image_of = None if image is None else {windows.frames.start: image}.__getitem__
+                    trace, state = run_blocks(windows, self._scene, state, self._device, image_of)
                     for block in BLOCKS[2:]:
                         self.timings[block] += trace.timings[block]
                     for number in windows.frames:
-                        image = images.image(number) if with_images else None
                         yield Step(number, float(self._video.times[number]), trace.detections.on_frame(number), image)
         finally:
-            images.close()
             if self._store:
                 self._store.flush()
 
-    def _windows(self, batch: range, images: _ReadAhead, singly: bool) -> Generator[Windows, None, None]:
-        """A stored batch at once, since the blocks are faster on many frames, or else frame by frame."""
-        if self._store and not singly and (stored := self._store.get(batch)):
-            yield stored
-            return
-        for number in batch:
-            windows = self._store.get(range(number, number + 1)) if self._store else None
-            if windows is None:
-                windows = self._scanner.scan(images.image(number), number, float(self._video.times[number]))
-                self.scanned += 1
-                for block, seconds in zip(BLOCKS, windows.scan_seconds[0].tolist(), strict=False):
-                    self.timings[block] += seconds
-                if self._store:
-                    self._store.add(windows)
-            yield windows
+    def _stretches(self, frames: range, keep_images: bool) -> Iterator[_Stretch]:
+        for chunk in chunks_of(frames).values():
+            if self._store and not keep_images and (windows := self._store.get(chunk)):
+                yield _Stretch(chunk, True, windows, None)
+                continue
+            for number in chunk:
+                single = range(number, number + 1)
+                windows = self._store.get(single) if self._store else None
+                image = self._video[number].image if keep_images or not windows else None
+                yield _Stretch(single, windows is not None, windows, image)
+
+    def _scanned(self, stretch: _Stretch, keep_image: bool) -> _Stretch:
+        if stretch.stored or stretch.image is None:
+            return stretch
+        number = stretch.frames.start
+        windows = self._scanner.scan(stretch.image, number, float(self._video.times[number]))
+        return stretch._replace(windows=windows, image=stretch.image if keep_image else None)
+
+    def _gathered(self, batch: list[_Stretch]) -> Windows:
+        """Counts and stores what is new."""
+        windows = Windows.concatenate([stretch.windows for stretch in batch if stretch.windows])
+        new = [stretch.frames.start - windows.frames.start for stretch in batch if not stretch.stored]
+        self.scanned += len(new)
+        for block, seconds in zip(BLOCKS, windows.scan_seconds[new].sum(axis=0).tolist(), strict=False):
+            self.timings[block] += seconds
+        if self._store and new:
+            self._store.add(windows)
+        return windows
+
+
+def _batches(stretches: Iterator[_Stretch], most_frames: int) -> Iterator[list[_Stretch]]:
+    """The blocks are faster on many frames at once. The first frame goes alone, and none is held back for long."""
+    batch: list[_Stretch] = []
+    due = 0.0
+    for stretch in stretches:
+        batch.append(stretch)
+        if stretch.frames.stop - batch[0].frames.start >= most_frames or monotonic() >= due:
+            yield batch
+            batch, due = [], monotonic() + _LONGEST_WAIT
+    if batch:
+        yield batch
