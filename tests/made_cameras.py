@@ -2,11 +2,16 @@
 
 import base64
 import os
+import select
+import socket
+import socketserver
+import ssl
 import subprocess
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import cv2
 import pytest
@@ -66,5 +71,33 @@ def http_camera(*connections):
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield f"http://admin:{PASSWORD}@127.0.0.1:{server.server_port}/video?token={PASSWORD}"
+        finally:
+            server.shutdown()
+
+
+@contextmanager
+def behind_tls(address, certificate):
+    """Yield the address of the same camera, reached over TLS with this trustme certificate."""
+    inner = urlsplit(address)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    certificate.configure_cert(context)
+
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            with (
+                suppress(OSError),
+                context.wrap_socket(self.request, server_side=True) as viewer,
+                socket.create_connection(("127.0.0.1", inner.port)) as camera,
+            ):
+                while ready := select.select([viewer, camera], [], [], 30)[0]:
+                    if not (data := ready[0].recv(1 << 16)):
+                        return
+                    (camera if ready[0] is viewer else viewer).sendall(data)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield address.replace("://", "s://").replace(f":{inner.port}/", f":{server.server_address[1]}/")
         finally:
             server.shutdown()

@@ -5,6 +5,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from scenetune.kernel_cache import keep_on_disk
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -14,11 +16,10 @@ def kernel(function: Function) -> Function:
     """A function that Python calls. It is compiled on first use, kept on disk, and releases the GIL.
 
     An array that a kernel allocates is aligned for vectors, which NumPy's are not.
-
-    Numba notices changes to the kernel's own file only, so after editing compiled code that other files call,
-    such as `simd` or `detect.strips`, delete the `__pycache__` folders.
     """
-    return cast(Function, numba.njit(function, cache=True, **_OPTIONS))
+    compiled = numba.njit(function, **_OPTIONS)
+    keep_on_disk(compiled)
+    return cast(Function, compiled)
 
 
 def subroutine(function: Function) -> Function:

@@ -2,6 +2,7 @@
 
 import html
 import re
+import shutil
 
 import cv2
 import numpy as np
@@ -9,18 +10,19 @@ import pytest
 from typer.testing import CliRunner
 
 from made_windows import LAYOUT
-from scenetune import Detections, Pipeline, Scene, ScenetuneError, Zone, open_video
-from scenetune.calibrate import applied, calibrate, polygons, write_report
+from scenetune import Detections, Detector, Pipeline, Scene, ScenetuneError, Zone, open_video
+from scenetune.calibrate import applied, calibrate, polygons, site_model, write_report
 from scenetune.calibrate.sample import Sample
 from scenetune.calibrate.search import search
 from scenetune.calibrate.tracks import Tracks
 from scenetune.cli import build_program
+from scenetune.detect.model import Model
 from scenetune.detections import overlaps
 from scenetune.formats import Labels
 from scenetune.pipeline import Scanner
 from scenetune.pipeline.sanity import lie_in
 from scenetune.scene import reference
-from scenetune_resources import DEMO_CLIP
+from scenetune_resources import DEMO_CLIP, bundled_models
 
 TOP, LEFT = 120, 330
 SIZE = (400, 260)
@@ -113,6 +115,16 @@ def test_the_saved_scene_takes_its_model_along(calibration, images, tmp_path, mo
     moved = Scene.load(tmp_path / "b" / "door.scene.json")
     assert re.fullmatch(r"door\.[0-9a-f]{8}\.npz", moved.scan.body_model.removeprefix(str(tmp_path / "b"))[1:])
     assert boxes_of(moved, images[:2]) == boxes_of(scene, images[:2])
+
+
+def test_a_site_model_holds_no_path_and_leads_to_no_file_but_a_bundled_one(calibration, tmp_path):
+    assert site_model.original_model(calibration.scene) == "person"
+    shutil.copy(bundled_models()["person"], tmp_path / "base.npz")
+    model = Detector.load(calibration.scene.scan.body_model).model
+    described = model.description.model_copy(update={"name": f"{tmp_path}/base.npz at this site"})
+    Model(described, model.weights).save(tmp_path / "site.npz")
+    scene = START.edit({"scan.body_model": str(tmp_path / "site.npz")})
+    assert site_model.original_model(scene) == str(tmp_path / "site.npz")
 
 
 def test_somebody_who_never_moves_is_still_reported(images, tmp_path):

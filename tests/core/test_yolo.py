@@ -17,15 +17,15 @@ PERSON_IN_FRAME, CAR_IN_FRAME = [64, 32, 96, 96], [160, 64, 224, 96]
 CELLS = 8 * 8 + 4 * 4 + 2 * 2
 
 
-def dense(count, classes, objectness, extra=0):
+def dense(count, classes, objectness, extra=0, sure=0.9):
     """A person at 0.8, a weaker double of it, and a car at 0.6."""
     rows = np.zeros((count, 4 + objectness + classes + extra))
     rows[:, :4] = 32, 32, 4, 4
     for row, box, kind, score in [(1, PERSON, 0, 0.8), (2, (20.5, 32, 8, 16), 0, 0.7), (3, CAR, 2, 0.6)]:
         if kind < classes:
             rows[row, :4] = box
-            rows[row, 4 + objectness + kind] = score / 0.9 if objectness else score
-    rows[:, 4 : 4 + objectness] = 0.9
+            rows[row, 4 + objectness + kind] = score / sure if objectness else score
+    rows[:, 4 : 4 + objectness] = sure
     rows[:, 4 + objectness + classes :] = 5
     return rows[None]
 
@@ -44,7 +44,7 @@ LAYOUTS = {
     "v8 in fractions": ((dense(CELLS, 3, 0) / [64, 64, 64, 64, 1, 1, 1]).mT, NAMES),
     "v5": (dense(3 * CELLS, 3, 1), NAMES),
     "v5 unnamed": (dense(3 * CELLS, 80, 1), None),
-    "v6": (dense(CELLS, 3, 1), None),
+    "v6": (dense(CELLS, 3, 1, sure=1), None),
     "v10": (padded([[16, 24, 24, 40, 0.8, 0], [40, 32, 56, 40, 0.6, 2]]), NAMES),
     "v7 end to end": ([[0, 16, 24, 24, 40, 0, 0.8], [0, 40, 32, 56, 40, 2, 0.6]], None),
 }
@@ -72,10 +72,11 @@ def test_the_model_sees_red_first_from_0_to_1(tmp_path):
     assert YoloDetector(model).boxes(FRAME + np.uint8([255, 0, 204]))[0].scores == pytest.approx([0.8])
 
 
-def test_yolox_sees_blue_first_from_0_to_255_and_its_grid_is_decoded(tmp_path):
+@pytest.mark.parametrize("box", [(0.5, 0, np.log(0.5), 0), (40, 16, 8, 16)], ids=["on its grid", "decoded"])
+def test_yolox_sees_blue_first_from_0_to_255_in_the_top_left(tmp_path, box):
     weights, rest = np.zeros((2, 1, CELLS, 85))
     cell = 64 + 4 + 2  # stride 16, row 1, column 2
-    rest[0, cell, :6] = 0.5, 0, np.log(0.5), 0, 0, 1
+    rest[0, cell, :6] = *box, 0, 1
     weights[0, cell, 4] = 1 / 255
     model = first_channel_model(tmp_path / "m.onnx", weights, rest)
     body, _ = YoloDetector(model).boxes(FRAME + np.uint8([204, 0, 255]))

@@ -1,6 +1,7 @@
 """Site training: the body model, refitted on this camera's people and background."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from scenetune.scene import Scene
 from scenetune.scene.storage import unsaved_models_folder
 from scenetune.train.examples import window_example
 from scenetune.train.svm import fit_svm
+from scenetune_resources import bundled_models
 
 TITLE = "Site training"
 
@@ -39,15 +41,10 @@ class Examples:
 
 
 def original_model(scene: Scene) -> str:
-    """The model that the scene's site model came from, so that calibrating again does not drift."""
+    """The bundled model that the scene's site model came from, so that calibrating again does not drift."""
     name = load_detectors(scene)[0].model.description.name
-    if name.endswith(TRAINED_FROM):
-        try:
-            load_detectors(scene.edit({"scan.body_model": name.removesuffix(TRAINED_FROM)}))
-            return name.removesuffix(TRAINED_FROM)
-        except ScenetuneError:  # it has been moved, so the site model is all there is
-            pass
-    return scene.scan.body_model
+    base = name.removesuffix(TRAINED_FROM)
+    return base if base != name and base in bundled_models() else scene.scan.body_model
 
 
 def propose(
@@ -66,6 +63,9 @@ def propose(
     if len(people) < LEAST_POSITIVES or count_people(people) < LEAST_PEOPLE:
         return Proposal(TITLE, "Left alone: a model trained on so few people would miss others.")
     model = load_detectors(scene)[0].model
+    is_refitted = model.description.name.endswith(TRAINED_FROM)
+    if is_refitted and labelled_frames is None:
+        return Proposal(TITLE, "Left alone: this is a site model already. To train again, choose the original model.")
     frames = np.arange(len(sample)) if labelled_frames is None else labelled_frames
     examples = _collect(scene, model, sample, windows, people, doubtful, frames, progress)
     later = examples.frames > np.quantile(examples.frames[examples.positive], 1 - HELD_OUT)
@@ -82,9 +82,8 @@ def propose(
         return Proposal(TITLE, f"Left alone: the refitted model was no better. {figures}")
     solution = _refit(original, examples, np.ones_like(later))
     note = f"Refitted on {examples.positive.sum()} views of one camera's people."
-    description = model.description.model_copy(
-        update={"bias": float(solution[-1]), "name": original_model(scene) + TRAINED_FROM, "note": note}
-    )
+    name = model.description.name if is_refitted else Path(scene.scan.body_model).name + TRAINED_FROM
+    description = model.description.model_copy(update={"bias": float(solution[-1]), "name": name, "note": note})
     refitted = Model(description, solution[:-1].reshape(model.weights.shape).astype(np.float32))
     path = unsaved_models_folder() / f"{refitted.fingerprint[:8]}.npz"
     try:

@@ -17,6 +17,7 @@ _WEBCAM = re.compile(r"webcam:(.*)|(/dev/(?:video\d+|v4l/.+))", re.IGNORECASE)
 
 # What a server's answer may lead to. Without "file", no playlist can make us read one.
 _PROTOCOLS = {"rtsp": "rtsp,rtsps,rtp,srtp,tcp,tls,udp", "http": "http,https,httpproxy,tcp,tls,crypto"}
+UNVERIFIED = "#unverified"
 
 
 def is_live(source: StrPath) -> bool:
@@ -48,6 +49,7 @@ class Address:
     target: str = field(repr=False)
     format: str | None
     options: dict[str, str]
+    verified: bool = False  # it is encrypted, and its certificate must hold
 
     @classmethod
     def of(cls, source: str) -> Self:
@@ -63,7 +65,38 @@ class Address:
         options = {"protocol_whitelist": _PROTOCOLS[family], "analyzeduration": "500000"}
         if family == "rtsp":
             options |= {"rtsp_transport": "tcp", "allowed_media_types": "video"}  # over UDP, a lost packet smears
-        return cls(shown(source), f"{url[1].lower()}://{url[2].strip()}", None, options)
+        scheme, rest = url[1].lower(), url[2].strip()
+        checks = not rest.endswith(UNVERIFIED)
+        if checks:  # without TLS too, since a server can redirect to it
+            options |= {"tls_verify": "1", "ca_file": _authorities()}
+        if checks and scheme == "https":
+            from scenetune.video.packets import WHOLE_FORMATS
+
+            options["format_whitelist"] = WHOLE_FORMATS  # FFmpeg fetches a playlist's segments unchecked
+        target = f"{scheme}://{rest.removesuffix(UNVERIFIED)}"
+        return cls(shown(source), target, None, options, checks and scheme != family)
+
+    @property
+    def advice(self) -> str:
+        """For when it cannot be opened."""
+        if self.format is not None:
+            return "Check that it is plugged in and not in use."
+        return (
+            "Check the address, the user name and password, and that the camera is on. "
+            "In a password, write @ / ? # % as %40 %2F %3F %23 %25."
+        ) + self.verified * (
+            " Its certificate must be trusted, or be the file that SSL_CERT_FILE names. "
+            f"To do without that check, which HLS cannot pass, end the address in {UNVERIFIED}."
+        )
+
+
+def _authorities() -> str:
+    """The system's, or SSL_CERT_FILE. Where the system keeps them in no file, Mozilla's."""
+    import ssl
+
+    import certifi
+
+    return ssl.get_default_verify_paths().cafile or certifi.where()
 
 
 def _device(webcam: str) -> tuple[str, str]:

@@ -79,12 +79,7 @@ class LiveStream:
         with self._changed:
             self._changed.wait_for(lambda: self.received or self._ended)
         if not self.received:
-            raise ScenetuneError(
-                f"Cannot open {self.name}: {self._cause}. Check the address, the user name and password, and that "
-                "the camera is on. In a password, write @ / ? # % as %40 %2F %3F %23 %25."
-                if self._address.format is None
-                else f"Cannot open {self.name}: {self._cause}. Check that it is plugged in and not in use."
-            )
+            raise ScenetuneError(f"Cannot open {self.name}: {self._cause}. {self._address.advice}")
 
     def __iter__(self) -> Iterator[LiveFrame]:
         return self.frames()

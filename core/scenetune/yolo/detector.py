@@ -18,7 +18,7 @@ from scenetune.files import StrPath, read_bytes
 from scenetune.threads import thread_count
 from scenetune.yolo.layouts import OutputLayout
 
-REVISION = 1  # part of the key; raise it when the same model gives other boxes
+REVISION = 2  # part of the key; raise it when the same model gives other boxes
 FLOOR = 0.05  # far below a usual threshold, since streaks make use of faint boxes
 SUPPRESSION_OVERLAP = 0.6
 MOST_BOXES = 1000
@@ -92,7 +92,7 @@ class YoloDetector:
     def boxes(self, image: Image, frame: int = 0) -> tuple[Detections, Detections]:
         """The frame is shrunk to fit the model's input, and padded as in training."""
         image = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image
-        frame_wh, is_yolox = np.array(image.shape[1::-1]), self._layout.rows == "grid"
+        frame_wh, is_yolox = np.array(image.shape[1::-1]), self._layout.is_yolox
         width, height = np.rint(frame_wh * min(self._input_wh / frame_wh)).astype(int).clip(1).tolist()
         left, top = (0, 0) if is_yolox else ((self._input_wh[0] - width) // 2, (self._input_wh[1] - height) // 2)
         canvas = np.full((*self._input_wh[::-1], 3), _PADDING_GREY, np.uint8)

@@ -17,7 +17,7 @@ class OutputLayout:
     """A row is one candidate box.
 
     scores       centre, size, a score for each class (YOLOv8, 9, 11, 12, RT-DETR)
-    objectness   centre, size, objectness, a score for each class (YOLOv5, 6, 7)
+    objectness   centre, size, objectness, a score for each class (YOLOv5, 6, 7, and YOLOX with its decoding)
     grid         as objectness, but relative to grid cells (YOLOX)
     final        corners, score, class, already suppressed (YOLOv10, 26, and exports with NMS)
     batched      image number, corners, class, score, already suppressed (YOLOv7 end to end)
@@ -28,6 +28,7 @@ class OutputLayout:
     class_count: int | None = None  # unknown where a row names its class
     transposed: bool = False
     fractions: bool = False
+    is_yolox: bool = False  # it takes BGR from 0 to 255, padded at the right and the bottom
 
     @classmethod
     def of(cls, output: Floats, input_wh: Size, named_classes: int) -> Self | None:
@@ -71,8 +72,10 @@ class OutputLayout:
         if width == 4 + classes or width == 5 or (transposed and width != 5 + classes):
             return cls("scores", input_wh, named_classes or width - 4, transposed, small)
         if small and len(table) == cells:
-            return cls("grid", input_wh, named_classes or width - 5, transposed)
-        return cls("objectness", input_wh, named_classes or width - 5, transposed, small)
+            return cls("grid", input_wh, named_classes or width - 5, transposed, is_yolox=True)
+        # With one box a cell it is YOLOX or YOLOv6, whose objectness is a constant 1.
+        is_yolox = len(table) in (cells, with_fourth_level) and bool((table[:, 4] < 1).any())
+        return cls("objectness", input_wh, named_classes or width - 5, transposed, small, is_yolox)
 
     @property
     def is_suppressed(self) -> bool:
