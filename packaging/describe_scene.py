@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import PydanticUndefined, to_jsonable_python
 
 from scenetune.scene import Scene
-from scenetune.scene.fields import Settings
+from scenetune.scene.fields import Settings, block_in
 
 ROOT = Path(__file__).parents[1]
 SCHEMA = ROOT / "resources" / "scenetune_resources" / "scene.schema.json"
@@ -28,12 +28,6 @@ def schema() -> str:
     return json.dumps(header | content, indent=1) + "\n"
 
 
-def _block_in(annotation: Any) -> type[Settings] | None:
-    if isinstance(annotation, type) and issubclass(annotation, Settings):
-        return annotation
-    return next(filter(None, map(_block_in, get_args(annotation))), None)
-
-
 def _allowed(field: FieldInfo) -> str:
     if get_origin(field.annotation) is Literal:
         return ", ".join(f"`{choice}`" for choice in get_args(field.annotation))
@@ -43,7 +37,7 @@ def _allowed(field: FieldInfo) -> str:
 
 
 def _rows(path: str, field: FieldInfo, default: Any) -> Iterator[str]:
-    block = _block_in(field.annotation)
+    block = block_in(field.annotation)
     if not isinstance(default, Settings):
         shown = "" if default is PydanticUndefined else f"`{json.dumps(to_jsonable_python(default))}`"
         yield f"| `{path}` | {shown if len(shown) < 40 else ''} | {_allowed(field)} | {field.description} |"
@@ -56,7 +50,7 @@ def page() -> str:
     head = "| Setting | Default | Range | Meaning |\n|---|---|---|---|\n"
     sections: dict[str, list[str]] = {"General": []}
     for name, field in Scene.model_fields.items():
-        title = str(field.title) if _block_in(field.annotation) else "General"
+        title = str(field.title) if block_in(field.annotation) else "General"
         sections.setdefault(title, []).extend(_rows(name, field, field.default))
     return INTRODUCTION + "".join(
         f"\n## {title}\n\n{head}" + "\n".join(rows) + "\n" for title, rows in sections.items()

@@ -38,6 +38,11 @@ def read_text(path: StrPath, kind: str) -> str:
     return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()
 
 
+def check_ending(path: StrPath, *endings: str) -> None:
+    if Path(path).suffix.lower() not in endings:
+        raise ScenetuneError(f"The name {path} should end in {' or '.join(endings)}. Choose another.")
+
+
 def check_writable(path: Path, inputs: Iterable[StrPath]) -> None:
     """Refuse an output before the work is done, and one that would replace an input at all."""
     try:
@@ -62,6 +67,8 @@ def replacing(path: StrPath) -> Iterator[Path]:
     try:
         if target.exists() and not target.is_file():
             raise ScenetuneError(f"Cannot write {path}: it exists and is not a plain file. Choose another name.")
+        if target.exists() and not target.stat().st_mode & 0o222:
+            raise ScenetuneError(f"Cannot write {path}: it is read-only. Choose another name, or allow writing.")
         scratch.touch()
         yield scratch
         with scratch.open("rb+") as written:
@@ -80,7 +87,4 @@ def user_folder(kind: Literal["cache", "config", "state"]) -> Path:
     """Where the program keeps its own files. SCENETUNE_HOME gathers all three kinds in one place."""
     if home := os.environ.get("SCENETUNE_HOME"):
         return Path(home) / kind
-    folders = PlatformDirs("scenetune", appauthor=False)
-    return {"cache": folders.user_cache_path, "config": folders.user_config_path, "state": folders.user_state_path}[
-        kind
-    ]
+    return Path(getattr(PlatformDirs("scenetune", appauthor=False), f"user_{kind}_dir"))

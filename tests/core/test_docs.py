@@ -1,4 +1,3 @@
-import json
 import re
 import runpy
 from pathlib import Path
@@ -29,10 +28,6 @@ def test_the_librarys_examples_run(tmp_path, monkeypatch):
     assert names["why"].verdict == "Reported"
     assert names["modes"].points[0] == pytest.approx([0.5, 0], abs=0.01)
     assert Scene.load("stricter.scene.json").zones[-1].name == "Poster"
-
-
-def test_the_example_scene_loads():
-    assert Scene.model_validate(json.loads(examples("scene.md", "json")[0])).scan.upscale == 1.5
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

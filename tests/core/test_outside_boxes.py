@@ -183,14 +183,6 @@ def test_boxes_without_scores_are_refused(given):
         Pipeline().process(numbered_image(0), detections=given)
 
 
-def test_the_guides_example_runs(capsys):
-    guide = (Path(__file__).parents[2] / "docs" / "own-detector.md").read_text(encoding="utf-8")
-    write_clip("door.mp4", numbers=range(3), size_wh=(384, 288))
-    Scene().save("door.scene.json")
-    exec(guide.split("```python")[1].split("```")[0], {})
-    assert "345" in capsys.readouterr().out.splitlines()[-1]
-
-
 def test_the_real_detection_files(shared_data):
     files = [*shared_data.glob("*/det-*.txt"), *shared_data.glob("**/det/*.txt")]
     assert len(files) >= 5

@@ -22,7 +22,6 @@ from scenetune.cli.options import (
     frame_range,
     with_classes,
 )
-from scenetune.errors import ScenetuneError
 
 
 def calibrate(
@@ -59,7 +58,7 @@ def calibrate(
     from scenetune.analysis.box_sources import open_boxes, warnings_of
     from scenetune.calibrate.report import validation_table
     from scenetune.cli.progress import stages
-    from scenetune.files import check_writable
+    from scenetune.files import check_ending, check_writable
     from scenetune.formats import read_labels
     from scenetune.formats.numbering import Clip
     from scenetune.video import open_video
@@ -68,12 +67,11 @@ def calibrate(
     start = with_classes(chosen_scene(scene, None, model), body_class, part_class, files is not None)
     with open_video(source) as video:
         truth = None if labels is None else read_labels(labels, label, Clip.of(video), labels_first_frame)
-        inputs = [*video.files, *filter(None, [labels, scene, start.scan.body_model, start.scan.part_model])]
+        inputs = [*video.files, *(truth.files if truth else ()), *start.model_files, *filter(None, [scene])]
         inputs += files.paths if files else []
         for path, ending in ((output, ".json"), (report, ".html")):
             if path is not None:
-                if path.suffix.lower() != ending:
-                    raise ScenetuneError(f"The name {path} should end in {ending}. Choose another.")
+                check_ending(path, ending)
                 check_writable(path, inputs)
         boxes = open_boxes(start, video, files)
         with stages() as progress:

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from scenetune.cli.options import SizeOption, frame_size
-from scenetune.errors import ScenetuneError
 
 CameraOption = Annotated[
     str | None, typer.Option("--camera", metavar="NAME", help="Frigate's camera, or DeepStream's stream number.")
@@ -40,10 +39,11 @@ def export(
     from scenetune.scene import Scene
     from scenetune.video import open_video
 
-    loaded, image, inputs = Scene.load(scene), None, [scene]
+    loaded, image = Scene.load(scene), None
+    inputs = [scene, *loaded.model_files]
     if picture is not None:
         with open_video(picture) as video:
-            image, inputs = video[0].image, [scene, *video.files]
+            image, inputs = video[0].image, [*inputs, *video.files]
     check_writable(output, inputs)
     choices = Choices(frame_size(size, "--size"), camera, label, picture=image)
     losses = export_polygons(loaded, target, output, choices)
@@ -64,13 +64,12 @@ def import_file(
     motion_masks: Annotated[bool, typer.Option("--motion-masks", help="Also exclude Frigate's motion masks.")] = False,
 ) -> None:
     """Read another tool's polygons into a scene."""
-    from scenetune.files import check_writable
+    from scenetune.files import check_ending, check_writable
     from scenetune.formats.polygons import Choices, import_polygons, with_polygons
     from scenetune.scene import Scene
 
+    check_ending(output, ".json")
     check_writable(output, [file])
-    if output.suffix.lower() != ".json":
-        raise ScenetuneError(f"The name {output} should end in .scene.json. Choose another.")
     found = import_polygons(file, Choices(frame_size(size, "--size"), camera, label, motion_masks))
     before = Scene.load(output) if output.is_file() and output.stat().st_size else Scene()
     after = with_polygons(before, found)

@@ -38,7 +38,9 @@ def labelled_stills(
     else:
         with open_video(clip) as video:
             truth = read_labels(labels, label, Clip.of(video), first_frame)
-            found = StillSet(stills_of_clip(video, truth), label or "", list(truth.warnings), [labels, *video.files])
+            found = StillSet(
+                stills_of_clip(video, truth), label or "", list(truth.warnings), [*truth.files, *video.files]
+            )
     for note in found.notes:
         say(note)
     return found

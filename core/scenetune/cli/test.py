@@ -8,7 +8,6 @@ import typer
 
 from scenetune.cli.options import LabelOption, LabelsFirstFrameOption
 from scenetune.cli.stills import PYRAMID_HELP, ClipOption, ImagesOption, LabelsArgument, labelled_stills
-from scenetune.errors import ScenetuneError
 
 
 def score_model(
@@ -28,14 +27,15 @@ def score_model(
     from scenetune.analysis.evaluation import evaluate
     from scenetune.cli.progress import stages
     from scenetune.detect import Detector
-    from scenetune.files import replacing
+    from scenetune.files import check_ending, check_writable, replacing
     from scenetune.formats.stills import as_labels
     from scenetune.train.scoring import as_seen_by, detect_all
 
-    if output and (output.suffix.lower() != ".json" or output.resolve() == labels.resolve()):
-        raise ScenetuneError(f"Cannot write the boxes to {output}. Choose a .json file other than the labels.")
-    detector = Detector.load(model)
-    stills = as_seen_by(detector, labelled_stills(labels, label, images, clip, labels_first_frame).stills)
+    detector, labelled = Detector.load(model), labelled_stills(labels, label, images, clip, labels_first_frame)
+    if output:
+        check_ending(output, ".json")
+        check_writable(output, [model, *labelled.files])
+    stills = as_seen_by(detector, labelled.stills)
     with stages() as progress:
         found = detect_all(detector, stills, pyramid, progress)
     if output:

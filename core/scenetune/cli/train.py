@@ -8,7 +8,6 @@ import typer
 
 from scenetune.cli.options import LabelOption, LabelsFirstFrameOption
 from scenetune.cli.stills import PYRAMID_HELP, ClipOption, ImagesOption, LabelsArgument, labelled_stills
-from scenetune.errors import ScenetuneError
 
 Features = StrEnum("Features", ["hog", "fhog"])
 Method = StrEnum("Method", ["mmod", "svm"])
@@ -35,16 +34,15 @@ def train(
     from scenetune.analysis.evaluation import evaluate
     from scenetune.cli.progress import say, stages
     from scenetune.detect import Detector
+    from scenetune.files import check_ending, check_writable
     from scenetune.formats.stills import read_backgrounds
     from scenetune.train.design import Options
     from scenetune.train.trainer import train_detector
 
-    if output.suffix.lower() != ".npz" or not output.parent.is_dir():
-        raise ScenetuneError(
-            f"Cannot write the model {output}. Choose a name that ends in .npz, in a folder that exists."
-        )
+    check_ending(output, ".npz")
     found = labelled_stills(labels, label, images, clip, labels_first_frame)
     backgrounds = read_backgrounds(negatives).decodable() if negatives else None
+    check_writable(output, [*found.files, *(backgrounds.files if backgrounds else ())])
     options = Options(
         name=output.stem,
         features="hog" if features == "hog" else "fhog",

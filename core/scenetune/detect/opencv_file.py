@@ -1,5 +1,6 @@
 """Models saved by OpenCV's `HOGDescriptor.save`, as YAML, XML or JSON."""
 
+import re
 from pathlib import Path
 
 import cv2
@@ -12,9 +13,14 @@ from scenetune.detect.model import Description, Model
 PERSON_HEIGHT = 96 / 128  # of the window
 PERSON_ASPECT = 0.38
 
+MAX_NESTING_MARKS = 1000
+_NESTING_MARK = re.compile(rb"[\[{<:]|-(?= *-[ -])")
+
 
 def from_opencv(data: bytes, path: Path) -> Model:
     """Raises ValueError."""
+    if len(_NESTING_MARK.findall(data)) > MAX_NESTING_MARKS:  # OpenCV 4's parser would overflow the stack
+        raise ValueError("it has far more structure than an OpenCV HOG file")
     try:
         storage = cv2.FileStorage(data.decode("utf-8-sig"), cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
         node = storage.getFirstTopLevelNode()

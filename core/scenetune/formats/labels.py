@@ -1,6 +1,7 @@
 """The truth about a clip, whatever file it came from."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -22,6 +23,7 @@ class Labels:
     frames: Ints  # the labelled frames, rising. One with no box is empty; one not listed is unlabelled
     warnings: tuple[str, ...] = ()  # what the reader had to guess or leave out
     regions: tuple[tuple[float, ...], ...] = ()  # as xyxy: on any frame, a box mostly inside one is never false
+    files: tuple[Path, ...] = ()  # that they were read from
 
     @classmethod
     def of(cls, boxes: Detections, ignored: ArrayLike = False, frames: ArrayLike | None = None) -> Self:

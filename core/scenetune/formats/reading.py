@@ -1,5 +1,6 @@
 """Choosing a reader of labels by a file's ending and content."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from scenetune.errors import ScenetuneError
@@ -23,12 +24,17 @@ def read_labels(
     Where it does not, `first_frame` is the number in the first frame's name.
     """
     file = Path(path)
-    if file.is_dir():
-        if (file / "gt").is_dir() or not (files := sorted(file.glob("[!.]*.[jJ][sS][oO][nN]"))):
-            return mot.read_labels(file / "gt" / "gt.txt", label)
-        contents = {each: read_json(each, "label file") for each in files}
-        pictures = [labelme.read(content, each) for each, content in contents.items() if labelme.recognises(content)]
-        return labels_of(Album.of(pictures), file, label, clip or Clip.in_folder(file), first_frame)
+    if not file.is_dir():
+        return replace(_read_file(file, label, clip, first_frame), files=(file,))
+    if (file / "gt").is_dir() or not (files := sorted(file.glob("[!.]*.[jJ][sS][oO][nN]"))):
+        return read_labels(file / "gt" / "gt.txt", label)
+    contents = ((each, read_json(each, "label file")) for each in files)
+    pictures = {each: labelme.read(content, each) for each, content in contents if labelme.recognises(content)}
+    labels = labels_of(Album.of(pictures.values()), file, label, clip or Clip.in_folder(file), first_frame)
+    return replace(labels, files=tuple(pictures))
+
+
+def _read_file(file: Path, label: str | None, clip: Clip | None, first_frame: int | None) -> Labels:
     ending = file.suffix.lower()
     if ending in mot.ENDINGS:
         return mot.read_labels(file, label)
@@ -39,13 +45,13 @@ def read_labels(
         return caviar.read(root, file)
     if ending != ".json":
         raise ScenetuneError(
-            f"Cannot tell the format of the labels {path} from its ending. "
+            f"Cannot tell the format of the labels {file} from its ending. "
             "Use MOTChallenge (.txt), CAVIAR or CVAT (.xml, .zip), or labelme, COCO or the workbench's own (.json)."
         )
     if is_label_file(file):
         return LabelFile.load(file).to_labels()
     content = read_json(file, "label file")
     if not (labelme.recognises(content) or coco.recognises(content)):
-        raise ScenetuneError(f"{path} is not a label file. Choose one from labelme, COCO or the workbench.")
+        raise ScenetuneError(f"{file} is not a label file. Choose one from labelme, COCO or the workbench.")
     album = Album.of([labelme.read(content, file)]) if labelme.recognises(content) else coco.read(content, file)
     return labels_of(album, file, label, clip or Clip.in_folder(file.parent), first_frame)

@@ -10,7 +10,7 @@ import numpy as np
 
 from scenetune.arrays import Size
 from scenetune.errors import OptionError, ScenetuneError
-from scenetune.files import StrPath, replacing
+from scenetune.files import StrPath, check_ending, replacing
 from scenetune.formats import caviar, mot
 from scenetune.formats.drawn import Picture, coco, cvat, labelme
 from scenetune.formats.drawn.frames import pictures_of
@@ -43,9 +43,8 @@ def write_labels(
     """Returns what the target cannot express. CVAT and COCO need the video or its size, and labelme the video."""
     if target not in LABEL_TARGETS:
         raise ScenetuneError(f"There is no format {target!r}. Choose from {', '.join(LABEL_TARGETS)}.")
-    endings, ending = LABEL_TARGETS[target], Path(path).suffix.lower()
-    if endings and ending not in endings:
-        raise ScenetuneError(f"The name {path} should end in {' or '.join(endings)}. Choose another.")
+    if endings := LABEL_TARGETS[target]:
+        check_ending(path, *endings)
     if not len(labels.frames):
         raise ScenetuneError(f"There is no labelled frame to write to {path}. Mark at least one as complete.")
     if target == "scenetune":
@@ -61,7 +60,7 @@ def write_labels(
             pictures = _pictures(labels, path, video, size_wh, label)
             text = coco.write(pictures) if target == "coco" else cvat.write(pictures, as_video=target == "cvat")
         with replacing(path) as scratch:
-            scratch.write_bytes(_zipped(text) if ending == ".zip" else text.encode())
+            scratch.write_bytes(_zipped(text) if Path(path).suffix.lower() == ".zip" else text.encode())
     return _losses(labels, target)
 
 

@@ -1,6 +1,7 @@
 """What every part of a scene shares: it is frozen, strict, and describes its own fields."""
 
-from typing import Any, Self
+from difflib import get_close_matches
+from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import PydanticUndefined
@@ -52,6 +53,26 @@ class Settings(BaseModel):
             return self.model_validate(content)
         except ValidationError as error:
             raise ScenetuneError(describe(error)) from error
+
+    @classmethod
+    def explain(cls, error: ValidationError) -> str:
+        """For a file: the field, the cause and the fix."""
+        fault = error.errors()[0]
+        if fault["type"] != "extra_forbidden":
+            return f"{describe(error)} {'Add' if fault['type'] == 'missing' else 'Correct'} it."
+        block: type[Settings] = cls
+        *parents, key = (step for step in fault["loc"] if isinstance(step, str))
+        for parent in parents:
+            block = (parent in block.model_fields and block_in(block.model_fields[parent].annotation)) or block
+        alike = get_close_matches(key.lower(), block.model_fields, n=1)
+        return describe(error) + "".join(f" The nearest is {name}." for name in alike)
+
+
+def block_in(annotation: Any) -> type[Settings] | None:
+    """The settings that a field holds, perhaps optionally or as a list."""
+    if isinstance(annotation, type) and issubclass(annotation, Settings):
+        return annotation
+    return next(filter(None, map(block_in, get_args(annotation))), None)
 
 
 def _plain(value: Any) -> Any:

@@ -10,7 +10,7 @@ from scenetune.scene import blocks, reference, storage
 from scenetune.scene.fields import Settings, setting
 from scenetune.scene.perspective import Perspective
 from scenetune.scene.scan import Scan
-from scenetune.scene.zones import Zone
+from scenetune.scene.zones import MAX_POLYGONS, Zone
 
 Side = Annotated[int, Field(ge=1, le=MAX_SIDE)]
 
@@ -39,7 +39,9 @@ class Scene(Settings):
     final: blocks.Final = setting("Final grouping", "Removes doubles.", blocks.Final())
     mean_shift: blocks.MeanShift = setting("Mean shift", "Shared by every grouping.", blocks.MeanShift())
     output: blocks.Output = setting("Output", "Which boxes are reported.", blocks.Output())
-    zones: tuple[Zone, ...] = setting("Polygons", "The polygons of the sanity checks.", ())
+    zones: Annotated[tuple[Zone, ...], Field(max_length=MAX_POLYGONS)] = setting(
+        "Polygons", "The polygons of the sanity checks.", ()
+    )
     reference_picture: str | None = setting("Reference picture", "The empty site, as a small JPEG in base64.", None)
 
     @field_validator("reference_picture")
@@ -48,6 +50,11 @@ class Scene(Settings):
         if text is not None:
             reference.decode(text)
         return text
+
+    @property
+    def model_files(self) -> list[str]:
+        """Its models, except the bundled ones."""
+        return list(storage.model_files(self).values())
 
     @classmethod
     def load(cls, path: StrPath) -> Self:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from scenetune.errors import ScenetuneError, describe
+from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath, read_bytes, replacing, user_folder
 from scenetune.scene.fields import Settings
 from scenetune_resources import PRESETS, bundled_models
@@ -21,6 +21,9 @@ SceneType = TypeVar("SceneType", bound=Settings)
 
 # A JSON string never holds a raw line break, so this cannot match inside one.
 _NUMBER_LIST = re.compile(r"\[\n((?:\s*[-+.\deE]+,?\n)+)\s*\]")
+_SERVER_OR_NO_PATH = re.compile(
+    r"[/\\]{2}|[/\\]\?\?|.*\x00", re.DOTALL
+)  # Windows logs in to a server that a path names
 
 
 def preset_names() -> list[str]:
@@ -51,14 +54,17 @@ def load(scene_type: type[SceneType], path: StrPath) -> SceneType:
     try:
         scene = scene_type.model_validate(content)
     except ValidationError as error:
-        raise ScenetuneError(f"The scene {path} cannot be used. {describe(error)}") from error
+        raise ScenetuneError(f"The scene {path} cannot be used. {scene_type.explain(error)}") from error
+    for field, model in model_files(scene).items():
+        if _SERVER_OR_NO_PATH.match(model):
+            raise ScenetuneError(f"{field} in {path} is no path of a local file. Put the model beside the scene.")
     folder = Path(path).resolve().parent
-    return _with_model_paths(scene, lambda model: os.path.normpath(folder / model))
+    return with_model_paths(scene, lambda model: os.path.normpath(folder / model))
 
 
 def save(scene: Settings, path: StrPath) -> None:
     folder = Path(path).resolve().parent
-    portable = _with_model_paths(scene, lambda model: _relative(_beside(Path(model), Path(path)), folder))
+    portable = with_model_paths(scene, lambda model: _relative(_beside(Path(model), Path(path)), folder))
     text = json.dumps(portable.model_dump(mode="json"), indent=2, ensure_ascii=False)
     text = _NUMBER_LIST.sub(lambda match: f"[{' '.join(match[1].split())}]", text)
     with replacing(path) as scratch:
@@ -74,9 +80,14 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return content
 
 
-def _with_model_paths(scene: SceneType, convert: Callable[[str], str]) -> SceneType:
+def model_files(scene: Settings) -> dict[str, str]:
+    """By the setting that names each."""
     models = {field: scene.get(field) for field in ("scan.body_model", "scan.part_model")}
-    files = {field: convert(model) for field, model in models.items() if model and model not in bundled_models()}
+    return {field: model for field, model in models.items() if model and model not in bundled_models()}
+
+
+def with_model_paths(scene: SceneType, convert: Callable[[str], str]) -> SceneType:
+    files = {field: convert(model) for field, model in model_files(scene).items()}
     return scene.edit(files) if files else scene
 
 

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, field_validator
 
 from scenetune.scene.fields import Settings, setting, switch
 
+MAX_POLYGONS = 1000
 MAX_VERTICES = 1000
 
 Check = Literal["canonical", "fusion", "final"]

@@ -15,9 +15,7 @@ from scenetune.arrays import Array, Floats, Image, Size
 from scenetune.errors import OptionError, ScenetuneError, describe
 from scenetune.files import StrPath
 from scenetune.scene import CHECKS, Zone, outline_fault
-from scenetune.scene.zones import MAX_VERTICES
-
-MAX_POLYGONS = 1000
+from scenetune.scene.zones import MAX_POLYGONS, MAX_VERTICES
 
 
 @dataclass(frozen=True)

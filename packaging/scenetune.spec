@@ -1,0 +1,49 @@
+"""The standalone bundle: `pyinstaller packaging/scenetune.spec` writes dist/scenetune/."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PySide6.QtGui import QImage
+
+import scenetune_resources
+
+sys.path.insert(0, SPECPATH)
+from notices import notices
+
+HERE, BUNDLE = Path(SPECPATH), Path(DISTPATH) / "scenetune"
+ICON = scenetune_resources.ROOT / "icons" / "scenetune.svg"
+PACKAGES = ("scenetune", "scenetune_app", "scenetune_resources")
+VERSIONED = ("scenetune", "numpy", "numba", "av", "opencv-python-headless", "pyopencl", "PySide6-Essentials")  # for doctor
+
+analysis = Analysis(
+    [str(HERE / "start.py")],
+    hiddenimports=[module for package in PACKAGES for module in collect_submodules(package)],
+    datas=[
+        *(file for package in (*PACKAGES, "pyopencl") for file in collect_data_files(package)),
+        *(file for name in VERSIONED for file in copy_metadata(name)),
+    ],
+    excludes=["dask", "distributed", "matplotlib", "mypy", "onnx", "pytest", "setuptools", "tkinter"],
+    module_collection_mode={"scenetune": "pyz+py"},  # kernels are kept on disk by the content of their files
+)
+# Graphics and OpenCL drivers need the system's own C++ library, which may be newer than the builder's.
+binaries = [entry for entry in analysis.binaries if not entry[0].startswith(("libstdc++.so", "libgcc_s.so"))]
+
+picture = Path(workpath) / "scenetune.png"
+QImage(str(ICON)).save(str(picture))
+program = EXE(
+    PYZ(analysis.pure),
+    analysis.scripts,
+    name="scenetune",
+    exclude_binaries=True,
+    append_pkg=False,  # Numba reads the whole executable at every start
+    icon=None if sys.platform == "linux" else str(picture),
+)
+COLLECT(program, binaries, analysis.datas, name=BUNDLE.name)
+
+text = notices(modules=[name for name, *_ in analysis.pure], libraries=[source for _, source, _ in binaries])
+(BUNDLE / "NOTICES.txt").write_text(text, encoding="utf-8")
+if sys.platform == "linux":
+    for file in (ICON, HERE / "scenetune.desktop", HERE / "add-to-menu.sh"):
+        shutil.copy(file, BUNDLE)
