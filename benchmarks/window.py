@@ -1,13 +1,10 @@
-"""Times the workbench: launch, edits, the whole clip, 1080p playback, stalls, and scrubbing a one-hour clip.
+"""Times the workbench: launch, edits, the whole clip, pages, playback, seeking, stalls and peak memory.
 
-    python benchmarks/window.py [CLIP] [--only launch edits playback hour] [--minutes 60]
+    python benchmarks/window.py [CLIP] [--only edits launch sizes lengths] [--keep FOLDER]
 
-The window opens on the present display; set QT_QPA_PLATFORM=offscreen where there is none. Every part runs in a process
-of its own, with the demo scene (both detectors, scaling, fusion, streaks and a polygon) and in a scratch home folder.
-
-The 1080p and one-hour inputs are made from the clip's first 100 frames. These are encoded once as H.264 with a key
-frame every 50, and the packets are then repeated. They are scanned once too, and their windows are stored again for
-each repeat, which is what scanning the repeats would give.
+The window opens on the present display; set QT_QPA_PLATFORM=offscreen where there is none. Every measurement has a
+process of its own, and a scratch home folder. `edits` and `launch` use CLIP with the demo scene (both detectors,
+scaling, fusion, streaks and a polygon). `sizes` and `lengths` use footage that `window_inputs.py` makes.
 """
 
 import argparse
@@ -20,24 +17,25 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
-from fractions import Fraction
-from itertools import pairwise
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
-from PySide6.QtWidgets import QApplication
 
-from scenetune.scene import Scene
-from scenetune.video import open_video
-from scenetune_app.application import open_window
-from scenetune_app.jobs.interpreter import suit_worker_threads
-from scenetune_app.state.preferences import Paths
 from scenetune_resources import DEMO_CLIP, DEMO_SCENE
+from window_inputs import Input, calibrated_scene, crowded, default_scene, emptied
+from window_operator import Operator
 
-EXCERPT_FRAMES = 100
-DRAGS, MOVES_A_DRAG = 6, 25
+SIZES = [
+    Input("384x288", (384, 288), 25, 6),
+    Input("720p, empty", (1280, 720), 25, 6, content=emptied),
+    Input("1080p, demo scene", (1920, 1080), 30, 10, calibrated_scene),
+    Input("1080p, a crowd", (1920, 1080), 30, 5, partial(default_scene, 1.7), crowded),
+    Input("4K", (3840, 2160), 25, 6),
+]
+LENGTHS = [Input(f"{minutes} min", (768, 576), 25, 60 * minutes, calibrated_scene) for minutes in (1, 6, 60)]
+MOVES_A_DRAG = 25
+LAUNCHES = 5
 
 # For each kind of edit: the page that it is made on, and its changes for a share from 0 to 1 of a drag.
 EDITS = {
@@ -72,193 +70,103 @@ main()
 """
 
 
-class Operator(QObject):
-    """Drives a window, and notes each paint of its picture and each gap in a 2 ms heartbeat."""
-
-    def __init__(self, clip):
-        suit_worker_threads()
-        self.application = QApplication([])
-        super().__init__()
-        self.window = open_window(Paths(clip, DEMO_SCENE))
-        self.bench = self.window.bench
-        self.bench.results.failed.connect(lambda message: print(f"  error: {message}"))
-        self.painted, self.beats = [], []
-        self.window.stage.canvas.installEventFilter(self)
-        self.heartbeat = QTimer(self, interval=2, timerType=Qt.TimerType.PreciseTimer)
-        self.heartbeat.timeout.connect(lambda: self.beats.append(time.perf_counter()))
-        self.heartbeat.start()
-        self.wait(lambda: self.painted and self.painted[-1][1])
-
-    def eventFilter(self, watched, event):  # noqa: N802
-        if event.type() == QEvent.Type.Paint and (shot := self.bench.results.shot):
-            preview = shot.preview
-            self.painted.append((shot.frame, preview and preview.trace.scene, bool(preview and preview.exact)))
-        return False
-
-    def wait(self, done, since=None):
-        """Milliseconds until `done`, which includes the rest of the paint in which it came true."""
-        started = since or time.perf_counter()
-        while not done():
-            self.application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
-        return 1000 * (time.perf_counter() - started)
-
-    def pause(self, seconds):
-        end = time.perf_counter() + seconds
-        self.wait(lambda: time.perf_counter() >= end)
-
-    def settle(self):
-        self.wait(lambda: not self.window.busy)
-
-    def edit(self, changes, gesture):
-        started = time.perf_counter()
-        self.bench.document.edit(changes, "Edit", gesture)
-        return self.wait(lambda: self.painted[-1][1] == self.bench.document.scene, started)
-
-    def seek(self, frame):
-        started = time.perf_counter()
-        self.bench.playback.seek(frame)
-        return self.wait(lambda: self.painted[-1][0] == frame and self.painted[-1][1], started)
-
-    def whole_clip_rate(self):
-        """Frames a second, from the start of the pass after an edit until the timeline has its results."""
-        self.wait(lambda: self.window.coordinator.summarising)
-        elapsed = self.wait(
-            lambda: (
-                self.bench.summary_is_current
-                and self.bench.results.summary.results.frame_count == self.bench.playback.frame_count
-            )
-        )
-        return 1000 * self.bench.playback.frame_count / elapsed
-
-    def longest_stall(self):
-        beats, self.beats = self.beats, []
-        return f"longest stall {1000 * np.diff(beats).max():.0f} ms"
-
-    def scrub(self):
-        frames = np.random.default_rng(0).integers(self.bench.playback.frame_count, size=100)
-        return spread([self.seek(int(frame)) for frame in frames])
-
-    def close(self):
-        self.window.files.may_drop = lambda: True
-        self.window.close()
-
-
 def spread(milliseconds):
     return f"median {np.median(milliseconds):.1f} ms, 95th percentile {np.percentile(milliseconds, 95):.1f} ms"
 
 
-def make_clip(source, path, size_wh, fps, repeats):
-    import av
-    import cv2
-
-    from scenetune.analysis.store import WindowStore
-    from scenetune.pipeline import Scanner
-    from scenetune.pipeline.windows import Windows
-
-    excerpt = path.with_suffix(".excerpt.mp4")
-    with open_video(source) as video, av.open(excerpt, "w") as output:
-        stream = output.add_stream("libx264", fps, {"crf": "28", "preset": "fast", "g": "50"})
-        stream.width, stream.height = size_wh or [side // 2 * 2 for side in video.size_wh]
-        for number in range(EXCERPT_FRAMES):
-            image = cv2.resize(video[number % len(video)].image, (stream.width, stream.height))
-            output.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
-        output.mux(stream.encode())
-    with av.open(path, "w") as output:
-        for repeat in range(repeats):
-            with av.open(excerpt) as original:
-                stream = stream if repeat else output.add_stream_from_template(original.streams.video[0])
-                for packet in (each for each in original.demux() if each.dts is not None):
-                    shift = round(Fraction(repeat * EXCERPT_FRAMES, fps) / packet.time_base)
-                    packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
-                    output.mux(packet)
-    with open_video(path) as video:
-        scanner = Scanner(Scene.load(DEMO_SCENE), video.size_wh)
-        store = WindowStore(video, scanner)
-        first = Windows.concatenate(
-            [scanner.scan(each.image, each.index) for each in video.frames(range(EXCERPT_FRAMES))]
-        )
-        for start, stop in pairwise(range(0, len(video) + 1, EXCERPT_FRAMES)):
-            shifted = {
-                role: getattr(first, role).replace(frames=getattr(first, role).frames + start)
-                for role in ("body", "part")
-            }
-            store.add(replace(first, frames=range(start, stop), times=video.times[start:stop], **shifted))
-        store.flush()
+def peak_memory():
+    return f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
 
 
-def time_launch(clip, scratch):
-    for name, extra in (
-        ("kernels compiled before", {}),
-        ("kernels compiling", {"NUMBA_CACHE_DIR": str(scratch / "jit")}),
-    ):
-        started = time.time()
-        command = [sys.executable, "-c", LAUNCH, "open", str(clip), "--scene", str(DEMO_SCENE)]
-        beats = json.loads(subprocess.run(command, env=os.environ | extra, stdout=subprocess.PIPE, check=True).stdout)
-        print(
-            f"  {name}: window after {beats[0] - started:.2f} s, first boxes after {beats[-1] - started:.1f} s, "
-            f"longest stall {1000 * np.diff(beats).max():.0f} ms"
-        )
+def drag(operator, changes, drags):
+    """Each move's time to the redrawn frame, and each drag's rate on the whole clip. Moves come at 60 a second."""
+    latencies, rates, count = [], [], operator.bench.playback.frame_count
+    for number in range(drags):
+        operator.seek(count * (number + 1) // (drags + 1))
+        operator.settle()
+        gesture = object()
+        for move in range(MOVES_A_DRAG):
+            latencies.append(operator.edit(changes((move + (number + 0.5) / drags) / MOVES_A_DRAG), gesture))
+            operator.pause(max(0.0, 1 / 60 - latencies[-1] / 1000))
+        rates.append(operator.whole_clip_rate())
+        operator.bench.document.history.undo()
+    return latencies, rates
 
 
 def time_edits(clip):
-    operator = Operator(clip)
+    operator = Operator(clip, DEMO_SCENE)
     operator.longest_stall()
     operator.settle()
     count, canvas = operator.bench.playback.frame_count, operator.window.stage.canvas
-    print(f"  {count} frames, picture of {canvas.width()}x{canvas.height()} on {QApplication.platformName()}")
-    print(f"  while analysing: {operator.longest_stall()}")
+    print(f"  {count} frames, picture of {canvas.width()}x{canvas.height()} on {operator.application.platformName()}")
+    print(f"  while analysing: longest stall {operator.longest_stall():.0f} ms")
+    stalls = {}
+    for page in operator.window.page_dock.choosers:
+        operator.open_page(page)
+        stalls[page] = operator.longest_stall()
+    print("  longest stall on first opening a page:", ", ".join(f"{page} {ms:.0f} ms" for page, ms in stalls.items()))
     for name, (page, changes) in EDITS.items():
-        operator.pause(0.02)
-        operator.bench.view.open_page(page)
-        operator.pause(0.3)
-        print(f"  first opening of the {page} page: {operator.longest_stall()}")
-        latencies, in_blocks, rates = [], [], []
-        for drag in range(DRAGS):
-            operator.seek(count * (drag + 1) // (DRAGS + 1))
-            operator.settle()
-            gesture = object()
-            for move in range(MOVES_A_DRAG):
-                latencies.append(operator.edit(changes((move + drag / DRAGS) / MOVES_A_DRAG), gesture))
-                timings = operator.bench.results.preview.trace.timings
-                in_blocks.append(1000 * (sum(timings.values()) - timings["preprocess"] - timings["detect"]))
-                operator.pause(max(0.0, 1 / 60 - latencies[-1] / 1000))
-            rates.append(operator.whole_clip_rate())
-            operator.bench.document.history.undo()
+        operator.open_page(page)
+        latencies, rates = drag(operator, changes, 6)
         print(
-            f"  {name}: {spread(latencies)} (blocks: median {np.median(in_blocks):.1f} ms); "
-            f"whole clip {np.median(rates):,.0f} frames/s; {operator.longest_stall()}"
+            f"  {name}: {spread(latencies)}; whole clip {np.median(rates):,.0f} frames/s "
+            f"({min(rates):,.0f} to {max(rates):,.0f}); longest stall {operator.longest_stall():.0f} ms"
         )
     operator.close()
 
 
-def time_playback(clip):
-    operator = Operator(clip)
-    operator.settle()
-    playback = operator.bench.playback
-    operator.longest_stall()
-    operator.painted.clear()
-    playback.toggle()
-    elapsed = operator.wait(lambda: not playback.playing) / 1000
-    shown = len({frame for frame, scene, _ in operator.painted if scene} | {0})
+def launch(clip, **environment):
+    """Seconds to the window and to its first boxes, and the longest stall in milliseconds."""
+    started = time.time()
+    command = [sys.executable, "-c", LAUNCH, "open", str(clip), "--scene", str(DEMO_SCENE)]
+    beats = json.loads(subprocess.run(command, env=os.environ | environment, stdout=subprocess.PIPE, check=True).stdout)
+    return beats[0] - started, beats[-1] - started, 1000 * np.diff(beats).max()
+
+
+def time_launch(clip):
+    with tempfile.TemporaryDirectory() as no_kernels:
+        window, boxes, stall = launch(clip, NUMBA_CACHE_DIR=no_kernels)
+    print(f"  kernels compiling: window {window:.2f} s, first boxes {boxes:.1f} s, longest stall {stall:.0f} ms")
+    window, boxes, stall = np.transpose([launch(clip) for _ in range(LAUNCHES)])
     print(
-        f"  {shown} of {playback.frame_count} frames drawn with boxes, {shown / elapsed:.1f} a second of "
-        f"{playback.fps:.0f}; {operator.longest_stall()}"
+        f"  kernels compiled before, {LAUNCHES} times: window {min(window):.2f} to {max(window):.2f} s, "
+        f"first boxes {min(boxes):.1f} to {max(boxes):.1f} s, longest stall {min(stall):.0f} to {max(stall):.0f} ms"
     )
+
+
+def time_size(clip, scene):
+    operator = Operator(clip, scene)
+    operator.settle()
+    playback, found = operator.bench.playback, operator.bench.results.summary.results.detections
+    operator.longest_stall()
+    drawn, seconds = operator.play()
+    print(
+        f"    {len(found) / playback.frame_count:.1f} boxes a frame; played {drawn} of {playback.frame_count} frames "
+        f"with their boxes, {drawn / seconds:.1f} a second of {playback.fps:.0f}"
+    )
+    print(f"    seek: {spread(operator.scrub(15))}")
+    timed = {}
+    for name, (page, changes) in EDITS.items():
+        operator.open_page(page)
+        timed[name] = drag(operator, changes, 2)
+    slowest = max(timed, key=lambda name: np.percentile(timed[name][0], 95))
+    rate = min(np.median(rates) for _, rates in timed.values())
+    print(f"    slowest edit ({slowest}): {spread(timed[slowest][0])}; whole clip {rate:,.0f} frames/s at the least")
+    print(f"    longest stall {operator.longest_stall():.0f} ms; {peak_memory()}")
     operator.close()
 
 
-def time_scrubbing(clip):
-    operator = Operator(clip)
-    count = operator.bench.playback.frame_count
+def time_length(clip, scene):
+    operator = Operator(clip, scene)
     operator.longest_stall()
-    print(f"  {count:,} frames, during the first pass: seek {operator.scrub()}")
-    operator.settle()
-    operator.edit({"scaling.tau": 1.5}, None)
+    print(f"    seek during the first pass: {spread(operator.scrub(60))}")
+    latency = operator.edit({"scaling.tau": 1.5}, None)
     rate = operator.whole_clip_rate()
     operator.settle()
-    print(f"  {count:,} frames, settled: seek {operator.scrub()}")
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"    whole clip {rate:,.0f} frames/s; {operator.longest_stall()}; peak memory {megabytes:.0f} MB")
+    count = operator.bench.playback.frame_count
+    print(f"    an edit: {latency:.0f} ms to the frame, {count / rate:.2f} s for the whole clip ({rate:,.0f} frames/s)")
+    print(f"    seek after it: {spread(operator.scrub(60))}")
+    print(f"    longest stall {operator.longest_stall():.0f} ms; {peak_memory()}")
     operator.close()
 
 
@@ -268,30 +176,28 @@ def apart(work, *arguments):
 
 
 def main():
-    parts = ["launch", "edits", "playback", "hour"]
+    parts = ["edits", "launch", "sizes", "lengths"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clip", nargs="?", type=Path, default=DEMO_CLIP)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--minutes", type=int, default=60, help="the length of the long clip")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the made footage here, for the next run")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        os.environ |= {"SCENETUNE_HOME": str(scratch / "home"), "PYTHONUNBUFFERED": "1"}
-        if "edits" in options.only:
-            print("Edit to redrawn frame", flush=True)
-            apart(time_edits, options.clip)
-        if "launch" in options.only:
-            print("Launch", flush=True)
-            apart(time_launch, options.clip, scratch)
-        if "playback" in options.only:
-            print("1080p playback", flush=True)
-            apart(make_clip, options.clip, scratch / "1080p.mp4", (1920, 1080), 30, 3)
-            apart(time_playback, scratch / "1080p.mp4")
-        if "hour" in options.only:
-            print("Scrubbing a short clip and a long one, at 25 frames a second", flush=True)
-            for name, repeats in (("short", 5), ("long", options.minutes * 60 * 25 // EXCERPT_FRAMES)):
-                apart(make_clip, options.clip, scratch / f"{name}.mp4", None, 25, repeats)
-                apart(time_scrubbing, scratch / f"{name}.mp4")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        os.environ |= {"SCENETUNE_HOME": str(Path(scratch, "home")), "PYTHONUNBUFFERED": "1"}
+        for part, measure in (("edits", time_edits), ("launch", time_launch)):
+            if part in options.only:
+                print(part.capitalize(), flush=True)
+                apart(measure, options.clip)
+        os.environ["SCENETUNE_HOME"] = str(folder / "made home")
+        for part, measure, inputs in (("sizes", time_size, SIZES), ("lengths", time_length, LENGTHS)):
+            if part in options.only:
+                print(part.capitalize(), flush=True)
+                for made in inputs:
+                    print(f"  {made.name}", flush=True)
+                    apart(made.make, options.clip, folder)
+                    apart(measure, *made.paths(folder))
 
 
 if __name__ == "__main__":

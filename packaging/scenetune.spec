@@ -19,9 +19,10 @@ VERSIONED = ("scenetune", "numpy", "numba", "av", "opencv-python-headless", "pyo
 
 analysis = Analysis(
     [str(HERE / "start.py")],
-    hiddenimports=[module for package in PACKAGES for module in collect_submodules(package)],
+    # The window reads the icon font of qtawesome without importing it.
+    hiddenimports=["qtawesome", *(module for package in PACKAGES for module in collect_submodules(package))],
     datas=[
-        *(file for package in (*PACKAGES, "pyopencl") for file in collect_data_files(package)),
+        *(file for package in (*PACKAGES, "pyopencl", "qtawesome") for file in collect_data_files(package)),
         *(file for name in VERSIONED for file in copy_metadata(name)),
     ],
     excludes=["dask", "distributed", "matplotlib", "mypy", "onnx", "pytest", "setuptools", "tkinter"],

@@ -10,7 +10,6 @@ from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from scenetune_app.jobs.interpreter import collection_paused, suit_worker_threads
@@ -30,10 +29,8 @@ def open_window(paths: Paths, wishes: Wishes | None = None) -> MainWindow:
     QApplication.setStyle("Fusion")
     window = MainWindow()
     window.show()
-    # One after the other, since each thread that imports makes the interface wait for the GIL.
     if paths != Paths():
         window.files.open(paths, wishes)
-    QTimer.singleShot(0, window, lambda: window.coordinator.start(after=window.files.worker))
     return window
 
 

@@ -1,17 +1,14 @@
 """Colours and icons. Overlays use the Okabe-Ito hues, which stay apart under the common colour blindnesses."""
 
 from dataclasses import dataclass
-from functools import cache
 
-import qtawesome
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtGui import QAction, QColor, QIcon, QPalette
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
+from scenetune_app.icons import drawn_icon
 from scenetune_resources import ROOT
 
 APPLICATION_ICON = ROOT / "icons" / "scenetune.svg"
-_ICON_SIDES = (16, 22, 48)
 
 ORANGE = "#e69f00"
 SKY = "#56b4e9"
@@ -133,23 +130,7 @@ def dress(window: QWidget) -> None:
 
 def icon(glyph: str, colour: str | None = None) -> QIcon:
     """A Material Design icon, by its name."""
-    return _drawn_icon(glyph, colour or _current.text, translucent(_current.dim, 110))
-
-
-@cache
-def _drawn_icon(glyph: str, colour: str, disabled_colour: str) -> QIcon:
-    """Plain pixmaps, since qtawesome's own icons run Python on each paint."""
-    made, character = QIcon(), qtawesome.charmap(f"mdi6.{glyph}")
-    for side in _ICON_SIDES:
-        for mode, ink in ((QIcon.Mode.Normal, colour), (QIcon.Mode.Disabled, disabled_colour)):
-            pixmap = QPixmap(side, side)
-            pixmap.fill(Qt.GlobalColor.transparent)
-            with QPainter(pixmap) as painter:
-                painter.setFont(qtawesome.font("mdi6", side))
-                painter.setPen(QColor(ink))
-                painter.drawText(pixmap.rect(), Qt.AlignmentFlag.AlignCenter, character)
-            made.addPixmap(pixmap, mode)
-    return made
+    return drawn_icon(glyph, colour or _current.text, translucent(_current.dim, 110))
 
 
 def set_icon(holder: QAction | QAbstractButton, glyph: str) -> None:

@@ -237,6 +237,7 @@ class Driver:
         if before_release:
             before_release()
         self.mouse(QEvent.Type.MouseButtonRelease, widget, end, button, modifiers)
+        self.wait(lambda: not self.bench.document.busy)
 
     def drag_in_plot(self, plot, start, end):
         """Between two points in the plot's own units."""
@@ -244,7 +245,7 @@ class Driver:
 
         pyqtgraph.setConfigOption("mouseRateLimit", 0)  # or it drops moves that come faster than a hand's
         plot.grab()
-        ends = (QPointF(plot.view.mapFromScene(plot.item.vb.mapViewToScene(QPointF(*xy)))) for xy in (start, end))
+        ends = (QPointF(plot.view.mapFromScene(plot.area.mapViewToScene(QPointF(*xy)))) for xy in (start, end))
         self.drag_on(plot.view.viewport(), *ends)
 
     def wheel(self, widget, position, notches):

@@ -74,7 +74,7 @@ def test_one_control_sets_the_speed_and_shows_what_it_costs(user):
     fastest = points[-1]
     plot = page.curve
     plot.grab()
-    where = plot.item.vb.mapViewToScene(QPointF(1000 * fastest.seconds, 100 * np.nan_to_num(fastest.ap50)))
+    where = plot.area.mapViewToScene(QPointF(1000 * fastest.seconds, 100 * np.nan_to_num(fastest.ap50)))
     place = QPointF(plot.view.mapFromScene(where))
     user.drag_on(plot.view.viewport(), place, place)
     assert user.scene.scan.every == fastest.pace.every

@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF
 
 from scenetune import Scene
 from scenetune.scene.fields import Settings, setting
+from scenetune.scene.perspective import Plane
 from scenetune_app.widgets import editors
 
 
@@ -117,6 +118,25 @@ def test_the_ramp_is_dragged_on_the_picture_with_a_heat_map_and_a_plot(user):
     assert np.array_equal(page.before.getData()[1], profile.band_before)
 
 
+def test_the_heat_map_shows_where_the_perspective_believes_a_clicked_boxs_size(user):
+    user.page("scaling")
+    plain, (left, top, right, bottom) = user.pixels(), user.boxes.xyxy[0]
+    plane = Plane.through((left + right) / 1536, bottom / 576, (bottom - top) / 576, 0.4, 0)
+    user.bench.document.edit({"scaling.enabled": True, "scaling.size_fit": 1, "perspective": {"plane": plane}}, "Edit")
+    user.settle()
+
+    def cooling(y):
+        spot = user.on_screen((20, y)).toPoint()
+        red, _, blue = (user.pixels() - plain)[spot.y(), spot.x()]
+        return blue - red
+
+    assert cooling(560) == 0  # people of the expected height lose nothing
+    user.click(((left + right) / 2, (top + bottom) / 2))
+    user.settle()
+    assert cooling(520) > 40
+    assert cooling((top + bottom) / 2) < 15
+
+
 def test_grid_handles_set_single_values_and_the_grid_can_be_refined(user):
     page = user.page("scaling")
     user.press(page.form.editors["scaling.enabled"].box)
@@ -168,6 +188,12 @@ def test_bandwidths_are_dragged_on_their_ellipses(user):
         user.drag(centre + np.array([0, 2 * sigma * height]), centre + np.array([0, 2 * 0.33 * height]))
         user.settle()
         assert user.scene.get(f"{block}.bandwidth.y") == pytest.approx(0.33, abs=0.002)
+        groups = getattr(user.bench.results.preview.trace, stage).boxes.on_frame(0)
+        centre, corner = groups.centres[groups.scores.argmax()], groups.xyxy[groups.scores.argmax(), 2:]
+        ratio = user.scene.get(f"{block}.bandwidth.scale")
+        user.drag(centre + ratio * (corner - centre), centre + 1.4 * (corner - centre))
+        user.settle()
+        assert user.scene.get(f"{block}.bandwidth.scale") == pytest.approx(1.4, abs=0.002)
         user.keys("Ctrl+F")
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap, QSinglePointEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
@@ -30,6 +30,8 @@ class _Press:
 
 
 class Canvas(QWidget):
+    painted = Signal()
+
     def __init__(self, bench: Bench, viewport: Viewport, pinned: bool = False) -> None:
         """A `pinned` canvas shows scene A, and has no tool."""
         super().__init__()
@@ -60,11 +62,13 @@ class Canvas(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         shot = self._bench.results.shot
+        self.painted.emit()
         with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, self._scaled_picture(shot))
+            projection = self.projection
+            painter.drawPixmap(0, 0, self._scaled_picture(shot, projection))
             if shot is None:
                 return
-            sketch = Sketch(painter, self.projection, self)
+            sketch = Sketch(painter, projection, self)
             if self.tool:
                 self.tool.draw_under(sketch)
             draw_overlays(sketch, self._bench, shot, self._pinned)
@@ -72,9 +76,9 @@ class Canvas(QWidget):
                 self.tool.draw(sketch)
             draw_badges(sketch, self._bench, shot, self._pinned)
 
-    def _scaled_picture(self, shot: Shot | None) -> QPixmap:
+    def _scaled_picture(self, shot: Shot | None, projection: Projection) -> QPixmap:
         """Kept between paints, since edits change only what lies over it."""
-        projection, ratio = self.projection, self.devicePixelRatioF()
+        ratio = self.devicePixelRatioF()
         key = (shot and shot.picture.cacheKey(), projection, self.size(), ratio, theme.current())
         if self._backdrop is None or self._backdrop[0] != key:
             pixmap = QPixmap(self.size() * ratio)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scenetune.arrays import Floats
+from scenetune.arrays import Floats, Mask
 from scenetune.detections import NO_ID, Detections
 from scenetune_app import theme
 from scenetune_app.canvas.sketch import Sketch
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 _MOST_TAGS = 40  # beyond this, text would hide the picture
 _SHADES = 5
+_TO_FOOT = np.array([[0.5, 0], [0, 0], [0.5, 0], [0, 1]], np.float32)  # from xyxy
 
 
 @dataclass(frozen=True)
@@ -64,63 +66,63 @@ def _fused(sketch: Sketch, preview: Preview, layer: Layer) -> None:
         layer.boxes(sketch, branch.boxes.on_frame(preview.frame).xyxy)
 
 
+@lru_cache(2)
 def rejected_boxes(preview: Preview) -> Detections:
     """What the polygons dropped on this frame, strongest first. The ids are indices into the scene's zones."""
     trace = preview.trace
     stages: tuple[Branch | Streaked, ...] = (trace.canonical, trace.fusion, trace.stand_ins, trace.streaked)
-    parts = []
-    for stage in stages:
-        rows = stage.boxes.rows_in(range(preview.frame, preview.frame + 1))
-        parts.append(Detections(stage.boxes.xyxy[rows], stage.boxes.scores[rows], ids=stage.rejected_by[rows]))
-    boxes = Detections.concatenate(parts)
-    order = np.argsort(-boxes.scores, kind="stable")
-    return boxes[order[boxes.ids[order] >= 0]]
+    columns = [(stage.boxes.xyxy, stage.boxes.scores, stage.boxes.frames, stage.rejected_by) for stage in stages]
+    xyxy, scores, frames, zones = map(np.concatenate, zip(*columns, strict=True))
+    rows = np.flatnonzero((frames == preview.frame) & (zones >= 0))
+    rows = rows[np.argsort(-scores[rows], kind="stable")]
+    return Detections(xyxy[rows], scores[rows], ids=zones[rows])
 
 
 def _rejected(sketch: Sketch, preview: Preview, layer: Layer) -> None:
     """A polygon is named once, on its strongest box; the weak boxes that would never be reported are faint."""
-    boxes = rejected_boxes(preview)
-    named, strongest = np.unique(boxes.ids, return_index=True)
-    layer.boxes(sketch, np.delete(boxes.xyxy, strongest, axis=0), 70)
-    layer.boxes(sketch, boxes.xyxy[strongest])
-    sketch.segments(boxes.xyxy[strongest], layer.colour)
-    for zone, box in zip(named, boxes.xyxy[strongest], strict=True):
+    if not len(boxes := rejected_boxes(preview)):
+        return
+    layer.boxes(sketch, boxes.xyxy, 70)
+    zones = boxes.ids.tolist()
+    for zone in dict.fromkeys(zones):
+        box = boxes.xyxy[zones.index(zone)]
+        layer.boxes(sketch, box)
+        sketch.segments(box, layer.colour)
         sketch.tag(box[:2], f"\N{MULTIPLICATION SIGN} {preview.trace.scene.zones[zone].name}", layer.colour)
 
 
 def _weak(sketch: Sketch, preview: Preview, layer: Layer) -> None:
     boxes = preview.trace.final.boxes.on_frame(preview.frame)
-    _with_scores(sketch, boxes[np.asarray(boxes.scores < preview.trace.scene.output.min_score)], layer)
+    _with_scores(sketch, boxes, boxes.scores < np.float32(preview.trace.scene.output.min_score), layer)
 
 
 def _trails(sketch: Sketch, preview: Preview, layer: Layer) -> None:
     trails = preview.trails
-    feet = np.column_stack([trails.centres[:, 0], trails.xyxy[:, 3]])
-    rows = np.argsort(trails.ids, kind="stable")
-    rows = rows[np.isin(trails.ids[rows], preview.detections.ids) & (trails.ids[rows] != NO_ID)]
-    steps = np.hstack([feet[rows[:-1]], feet[rows[1:]]])[np.diff(trails.ids[rows]) == 0]
-    sketch.segments(steps, layer.colour, layer.width)
+    rows = np.flatnonzero((trails.ids[:, None] == preview.detections.ids).any(axis=1) & (trails.ids != NO_ID))
+    rows = rows[np.argsort(trails.ids[rows], kind="stable")]
+    feet, ids = trails.xyxy[rows] @ _TO_FOOT, trails.ids[rows]
+    sketch.segments(np.hstack([feet[:-1], feet[1:]])[ids[:-1] == ids[1:]], layer.colour, layer.width)
 
 
 def _predicted(sketch: Sketch, preview: Preview, layer: Layer) -> None:
-    _with_scores(sketch, preview.detections[preview.detections.predicted], layer)
+    _with_scores(sketch, preview.detections, preview.detections.predicted, layer)
 
 
 def _final(sketch: Sketch, preview: Preview, layer: Layer) -> None:
-    _with_scores(sketch, preview.detections[~preview.detections.predicted], layer)
+    _with_scores(sketch, preview.detections, ~preview.detections.predicted, layer)
 
 
 def draw_reported(sketch: Sketch, boxes: Detections) -> None:
     """As the layers draw them, for a picture that has no trace."""
-    _with_scores(sketch, boxes[boxes.predicted], LAYERS["predicted"])
-    _with_scores(sketch, boxes[~boxes.predicted], LAYERS["final"])
+    _with_scores(sketch, boxes, boxes.predicted, LAYERS["predicted"])
+    _with_scores(sketch, boxes, ~boxes.predicted, LAYERS["final"])
 
 
-def _with_scores(sketch: Sketch, boxes: Detections, layer: Layer) -> None:
-    layer.boxes(sketch, boxes.xyxy)
-    for row in range(min(len(boxes), _MOST_TAGS)):
-        streak = "" if boxes.ids[row] == NO_ID else f"#{boxes.ids[row]} "
-        sketch.tag(boxes.xyxy[row, :2], f"{streak}{boxes.scores[row]:.2f}", layer.colour)
+def _with_scores(sketch: Sketch, boxes: Detections, chosen: Mask, layer: Layer) -> None:
+    layer.boxes(sketch, boxes.xyxy[chosen])
+    tagged = (column[chosen][:_MOST_TAGS].tolist() for column in (boxes.xyxy, boxes.ids, boxes.scores))
+    for box, streak, score in zip(*tagged, strict=True):
+        sketch.tag(box[:2], f"{score:.2f}" if streak == NO_ID else f"#{streak} {score:.2f}", layer.colour)
 
 
 # In the order of the pipeline, which is also the order of drawing.

@@ -7,13 +7,12 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pyqtgraph.functions import arrayToQPath
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QFont, QFontMetrics, QImage, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QBrush, QColor, QFont, QFontMetrics, QImage, QPainter, QPainterPath, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
 from scenetune.arrays import Floats
-from scenetune_app.canvas.viewport import Projection
+from scenetune_app.canvas.viewport import Point, Projection
 from scenetune_app.theme import WHITE, translucent
 
 _SHADOW = translucent("#000000", 130)
@@ -85,19 +84,16 @@ class Sketch:
                 self.painter.drawRects(rectangles)
 
     def segments(self, ends: ArrayLike, colour: str, width: float = 1.0, dashed: bool = False) -> None:
-        """One line for each x1, y1, x2, y2. Qt draws hairlines side by side far faster than one wide line."""
+        """One line for each x1, y1, x2, y2."""
+        from pyqtgraph import arrayToQPath
+
         if len(points := self.projection.to_screen(ends).reshape(-1, 2)):
-            lines = arrayToQPath(points[:, 0], points[:, 1], connect="pairs", finiteCheck=False)
-            self._use(pen(colour, 0, round(5 * dashed * self._ratio)))
-            count = round(width * self._ratio)
-            for step in ((index - (count - 1) / 2) / self._ratio for index in range(count)):
-                for x, y in {(step, step), (step, -step)}:
-                    self.painter.translate(x, y)
-                    self.painter.drawPath(lines)
-                    self.painter.translate(-x, -y)
+            self._stroke(arrayToQPath(*points.T, connect="pairs", finiteCheck=False), colour, width, dashed)
 
     def path(self, points: Floats, colour: str, width: float = 2.0, dashed: bool = False) -> None:
-        self.segments(np.hstack([points[:-1], points[1:]]), colour, width, dashed)
+        lines = QPainterPath()
+        lines.addPolygon(polygon_of(self.projection.to_screen(points)))
+        self._stroke(lines, colour, width, dashed)
 
     def outline(self, points: Floats, colour: str, width: float = 2.0, dashed: bool = False) -> None:
         self.path(np.vstack([points, points[:1]]), colour, width, dashed)
@@ -115,21 +111,23 @@ class Sketch:
         for rectangle in self.rectangles(np.hstack([centres - radii, centres + radii])):
             self.painter.drawEllipse(rectangle)
 
-    def handle(self, point: ArrayLike, colour: str, active: bool = False) -> None:
+    def handle(self, point: Point, colour: str, active: bool = False) -> None:
         radius = 6.5 if active else 5.0
         self._use(pen(WHITE if active else _PLATE), QBrush(QColor(colour)))
-        self.painter.drawEllipse(QPointF(*self.projection.to_screen(point).tolist()), radius, radius)
+        self.painter.drawEllipse(QPointF(*self.projection.place(point)), radius, radius)
 
-    def tag(self, point: ArrayLike, text: str, colour: str, below: bool = False, shift: float = 0.0) -> None:
+    def tag(self, point: Point, text: str, colour: str, below: bool = False, shift: float = 0.0) -> None:
         """Text on a dark plate that stands on `point`, or hangs from it. It keeps in sight and clear of other tags."""
-        x, y = self.projection.to_screen(point).tolist()
+        x, y = self.projection.place(point)
         if -60 < x < self._right + 20 and -60 < y < self._bottom + 60:
             plate = _plate(text, colour, 0, self._ratio)
             width, height = plate.width() / self._ratio, plate.height() / self._ratio
             left = max(0.0, min(x + shift - 1, self._right - width))
             top = max(0.0, min(y + 2 if below else y - height - 2, self._bottom - height))
-            places = [QRectF(left, top + step * (height if below else -height), width, height) for step in range(3)]
-            place = next((each for each in places if not any(map(each.intersects, self._tags))), places[0])
+            places = (QRectF(left, top + step * (height if below else -height), width, height) for step in (0, 1, 2, 0))
+            for place in places:
+                if not any(map(place.intersects, self._tags)):
+                    break
             self._tags.append(place)
             self.painter.drawImage(round(left), round(place.top()), plate)
 
@@ -141,6 +139,14 @@ class Sketch:
             top = self._bottom - 6 - plate.height() / self._ratio if at_bottom else 6
             self.painter.drawImage(round(left), round(top), plate)
             left += plate.width() / self._ratio + 4
+
+    def _stroke(self, lines: QPainterPath, colour: str, width: float, dashed: bool) -> None:
+        """Qt draws hairlines side by side far faster than one wide line."""
+        self._use(pen(colour, 0, round(5 * dashed * self._ratio)))
+        count = round(width * self._ratio)
+        for step in ((index - (count - 1) / 2) / self._ratio for index in range(count)):
+            for x, y in {(step, step), (step, -step)}:
+                self.painter.drawPath(lines.translated(x, y))
 
     def _use(self, line: QPen, fill: QBrush = _NO_BRUSH, smooth: bool = True) -> None:
         self.painter.setRenderHint(_SMOOTH, smooth)

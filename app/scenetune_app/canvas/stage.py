@@ -1,7 +1,7 @@
 """The middle of the window: the picture, scene A's beside it when they are compared, and the tool for the page."""
 
 import numpy as np
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from scenetune_app.canvas.canvas import Canvas
@@ -46,6 +46,7 @@ class Stage(QWidget):
         layout.setSpacing(2)
         layout.addWidget(self.pinned_canvas)
         layout.addWidget(self.canvas)
+        self.canvas.painted.connect(bench.document.announce, Qt.ConnectionType.QueuedConnection)
         bench.view.changed.connect(self._follow_view)
         bench.results.clip_changed.connect(self.fit)
         bench.results.levels_changed.connect(self.canvas.update)

@@ -1,5 +1,6 @@
 """Zoom and pan: how frame pixels map to the screen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,8 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QObject, QPointF, QSize, Signal
 
 from scenetune.arrays import Floats
+
+Point = Sequence[float] | Floats
 
 _MARGIN = 14  # screen pixels around a fitted frame, so that points on its edge can be reached
 _SMALLEST_SHARE = 0.04  # of the fitted scale: far enough out for the farthest vertex that a scene allows
@@ -22,6 +25,10 @@ class Projection:
         """Any array of x, y pairs, such as points or xyxy boxes."""
         given = np.asarray(points, np.float64)
         return np.asarray((given.reshape(-1, 2) * self.scale + self.offset).reshape(given.shape))
+
+    def place(self, point: Point) -> tuple[float, float]:
+        """`to_screen` for one point, without the cost of an array."""
+        return float(point[0]) * self.scale + self.offset[0], float(point[1]) * self.scale + self.offset[1]
 
     def to_frame(self, position: QPointF) -> Floats:
         return np.asarray(np.subtract((position.x(), position.y()), self.offset) / self.scale)
@@ -49,8 +56,8 @@ class Viewport(QObject):
 
     def projection(self, size: QSize) -> Projection:
         scale = self._scale or self._fitted_scale(size)
-        x, y = np.array([size.width(), size.height()]) / 2 - self._centre * scale
-        return Projection(scale, (float(x), float(y)))
+        x, y = self._centre.tolist()
+        return Projection(scale, (size.width() / 2 - x * scale, size.height() / 2 - y * scale))
 
     def zoom(self, factor: float, position: QPointF, size: QSize) -> None:
         """Keep what is under `position` there."""
@@ -66,5 +73,6 @@ class Viewport(QObject):
         self.changed.emit()
 
     def _fitted_scale(self, size: QSize) -> float:
-        room = np.maximum(np.array([size.width(), size.height()]) - 2 * _MARGIN, 1)
-        return float((room / (self._bounds[1] - self._bounds[0])).min())
+        (left, top), (right, bottom) = self._bounds.tolist()
+        across, down = (max(side - 2 * _MARGIN, 1) for side in (size.width(), size.height()))
+        return float(min(across / (right - left), down / (bottom - top)))

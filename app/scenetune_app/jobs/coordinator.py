@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from concurrent.futures import Future
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
+from PySide6.QtGui import QImage
 
 from scenetune.scene import Scene
 from scenetune_app.jobs.footage import Footage
@@ -53,14 +56,15 @@ class Coordinator(QObject):
         self._settling.timeout.connect(lambda: self._show(settle=True))
         bench.playback.moved.connect(self._moved)
         bench.playback.changed.connect(self._show)
-        bench.document.scene_changed.connect(self._scenes_changed)
+        bench.document.scene_edited.connect(self._scenes_changed)
         bench.document.labels_changed.connect(lambda: self._quiet.start(_QUIET_MS))
         bench.view.changed.connect(self._view_changed)
 
     @property
     def busy(self) -> bool:
         return (
-            self._quiet.isActive()
+            self._bench.document.busy
+            or self._quiet.isActive()
             or self._settling.isActive()
             or any(worker.busy for worker in (*self._clip_workers, self._starter))
         )
@@ -69,8 +73,8 @@ class Coordinator(QObject):
     def summarising(self) -> bool:
         return self._summariser.busy
 
-    def start(self, after: Worker) -> None:
-        self._starter.submit(load_kernels(after), self._kernels_loaded)
+    def start(self) -> None:
+        self._starter.submit(load_kernels(), self._kernels_loaded)
 
     def use(self, footage: Footage) -> None:
         self._release_clip()
@@ -103,7 +107,7 @@ class Coordinator(QObject):
         if self._engine:
             self._engine.close()
         if self._footage:
-            self._footage.video.close()
+            self._footage.close()
         self._engine = self._footage = self._offsets_evidence = None
         self._scanning = []
 
@@ -148,11 +152,10 @@ class Coordinator(QObject):
     def _show(self, settle: bool = False) -> None:
         self._settling.stop()
         if self._footage:
-            frame, summary = self._bench.playback.frame, self._results.summary
-            settle |= self._bench.playback.playing
-            self._viewer.submit(
-                _shot(self._footage, self._engine, frame, self._scenes, summary, settle), self._shot_arrived
-            )
+            playback, summary = self._bench.playback, self._results.summary
+            decode = partial(self._footage.picture, playback.frame, playback.span if playback.playing else None)
+            job = _shot(decode, self._engine, playback.frame, self._scenes, summary, settle or playback.playing)
+            self._viewer.submit(job, self._shot_arrived)
 
     def _settle_soon(self) -> None:
         """Replaying from a checkpoint would hold up the next frame of a scrub, so it waits for a pause."""
@@ -271,12 +274,17 @@ class Coordinator(QObject):
 
 
 def _shot(
-    footage: Footage, engine: Engine | None, frame: int, scenes: list[Scene], summary: Summary | None, settle: bool
+    decode: Callable[[], Future[QImage]],
+    engine: Engine | None,
+    frame: int,
+    scenes: list[Scene],
+    summary: Summary | None,
+    settle: bool,
 ) -> Job[Shot]:
-    picture = footage.picture(frame)
+    picture = decode()
     try:
         previews = engine.previews(frame, scenes, summary, settle) if engine else (None, None)
     except Exception:
-        yield Shot(frame, picture, failed=True)  # or the last boxes would pass for this scene's
+        yield Shot(frame, picture.result(), failed=True)  # or the last boxes would pass for this scene's
         raise
-    yield Shot(frame, picture, *previews)
+    yield Shot(frame, picture.result(), *previews)

@@ -56,7 +56,7 @@ class _Source:
 
 class Engine:
     def __init__(self, video: Video, clip: Clip) -> None:
-        self._video = video  # read only by the thread that shows it
+        self._video = video  # whose frames only the footage's own thread reads
         self._lock = threading.Lock()
         self._own = threading.local()
         self._videos: list[Video] = []

@@ -1,7 +1,7 @@
 """Reading the files that are opened together, and finding out what the user must still choose."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -72,7 +72,7 @@ def read_files(paths: Paths, wishes: Wishes, scene: Scene, present: Path | None)
     with ExitStack() as unless_handed_over:
         source = paths.source or (present if paths.labels else None)
         footage = Footage(source, paths.detections) if source else None
-        video = unless_handed_over.enter_context(footage.video) if footage else None
+        video = unless_handed_over.enter_context(closing(footage)).video if footage else None
         if paths.labels and label_file.is_label_file(paths.labels):
             parts["labels"] = SavedFile.of(LabelFile.load(paths.labels), paths.labels)
         elif paths.labels:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from importlib import import_module
 
 from scenetune_app.jobs.interpreter import collection_paused
-from scenetune_app.jobs.worker import Job, Worker
+from scenetune_app.jobs.worker import Job
 
 _loaded = threading.Event()
 
@@ -15,11 +15,10 @@ class _NotCompiledError(Exception):
     pass
 
 
-def load_kernels(after: Worker) -> Job[bool]:
+def load_kernels() -> Job[bool]:
     if not _loaded.is_set():
         with collection_paused():
-            after.wait()
-            for module in ("shapely", "scenetune_app.jobs.engine"):
+            for module in ("shapely", "scenetune.analysis.factor_map", "scenetune_app.jobs.engine"):
                 import_module(module)
                 yield None
             yield from warm_without_stalling(_warm_up)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox
 from scenetune.scene import Scene
 from scenetune_app.panels.page import Page
 from scenetune_app.state.bench import Bench
-from scenetune_app.widgets.basics import WheelGuard, label, note, row
+from scenetune_app.widgets.basics import guard_wheel, label, note, row
 from scenetune_app.widgets.form import Form
 
 _WITH_BANDWIDTHS = ("grouping", "fusion", "merge", "final")
@@ -15,7 +15,7 @@ _WITH_BANDWIDTHS = ("grouping", "fusion", "merge", "final")
 
 class GroupingPage(Page):
     key, title, glyph = "grouping", "Grouping", "group"
-    purpose = "Many windows make one box. The ellipses on the picture are one and two bandwidths wide."
+    purpose = "Many windows make one box. The ellipses are one and two bandwidths wide; dashed boxes show the size's."
     blocks = ("grouping", "merge", "final", "mean_shift")
 
     def __init__(self, bench: Bench) -> None:
@@ -23,8 +23,8 @@ class GroupingPage(Page):
         self.shown = QComboBox()
         self.shown.addItems([Scene.model_fields[name].title or name for name in _WITH_BANDWIDTHS])
         self.shown.currentIndexChanged.connect(lambda index: bench.view.update(bandwidth=_WITH_BANDWIDTHS[index]))
-        WheelGuard(self.shown)
-        self.form = Form(bench.document, self.blocks)
+        guard_wheel(self.shown)
+        self.form = Form(bench, self.blocks)
         self.lay_out(note(self.purpose), row(label("Ellipses of"), None, self.shown), self.form)
 
 
@@ -35,7 +35,7 @@ class StreaksPage(Page):
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
-        self.form = Form(bench.document, self.blocks)
+        self.form = Form(bench, self.blocks)
         self.lay_out(note(self.purpose), self.form)
 
 
@@ -46,5 +46,5 @@ class ScenePage(Page):
     def __init__(self, bench: Bench, others: Sequence[type[Page]]) -> None:
         super().__init__(bench)
         claimed = {"format_version", *(block for page in others for block in page.blocks)}
-        self.form = Form(bench.document, [name for name in Scene.model_fields if name not in claimed])
+        self.form = Form(bench, [name for name in Scene.model_fields if name not in claimed])
         self.lay_out(note(self.purpose), self.form)

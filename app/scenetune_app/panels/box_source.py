@@ -14,7 +14,7 @@ from scenetune_app.state.bench import Bench
 from scenetune_app.state.detectors import has_onnx_model, uses_outside_boxes
 from scenetune_app.state.preferences import size_in
 from scenetune_app.state.wording import in_window_words
-from scenetune_app.widgets.basics import WheelGuard, button, column, fill, icon_button, label, note, row, tip
+from scenetune_app.widgets.basics import button, column, fill, guard_wheel, icon_button, label, note, row, tip
 from scenetune_app.widgets.editors import ChoiceEditor, TextEditor
 
 _MORE = "\N{HORIZONTAL ELLIPSIS}"
@@ -42,7 +42,7 @@ class BoxSourceSection(QWidget):
             box.setFixedWidth(140)
             box.setAccessibleName(_CLASSES[path][0])
             box.activated.connect(partial(self._choose_class, path))
-            WheelGuard(box)
+            guard_wheel(box)
             self._class_rows[path] = row(label(_CLASSES[path][0]), None, box)
             self._class_rows[path].setContentsMargins(0, 0, 26, 0)  # in line with the forms
         self.first_frame = ChoiceEditor("First frame", ("automatic", 0, 1))

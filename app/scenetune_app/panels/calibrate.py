@@ -41,12 +41,12 @@ class CalibratePage(Page):
         self.mark = button("Mark people", "human-male-height", "Set it from two or three people.", self._mark)
         self.clear = button("Clear", "delete-outline", "Use no perspective.", self._clear)
         self._summary, self._coverage = note(), note()
-        self.spread = Form(document, ["spread", "slope_doubt", "tilt_doubt"], model=Perspective, prefix="perspective.")
+        self.spread = Form(bench, ["spread", "slope_doubt", "tilt_doubt"], model=Perspective, prefix="perspective.")
         self.narrow = button(
             "Narrow", "arrow-collapse-vertical", "Search each size only where it fits.", state.region_requested.emit
         )
         self.widen = button("Everywhere", "arrow-expand-vertical", "Search every size everywhere.", self._widen)
-        self.form = Form(document, ["size_check", "motion", "box"])
+        self.form = Form(bench, ["size_check", "motion", "box"])
         self.lay_out(
             note(self.purpose),
             self._idle,

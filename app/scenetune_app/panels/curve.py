@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pyqtgraph
 from PySide6.QtCore import QSignalBlocker
 
 from scenetune.analysis.evaluation import Curve
@@ -17,11 +16,13 @@ _MOST_POINTS = 300
 
 class CurvePlot(Plot):
     def __init__(self, document: Document) -> None:
+        import pyqtgraph
+
         super().__init__("Recall", "Precision", 190)
         self._document = document
         self._curves: tuple[Curve | None, Curve | None] = None, None
         self._gesture = object()
-        self.item.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.04)
+        self.area.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.04)
         self._lines = self.curve(theme.GREEN), self.curve(REMOVED_COLOUR, 1, dashed=True)
         self.point: Any = self.add(
             pyqtgraph.TargetItem(size=13, symbol="o", pen=theme.WHITE, brush=theme.ORANGE, hoverBrush=theme.YELLOW)

@@ -14,7 +14,7 @@ from scenetune_app.state.detectors import uses_outside_boxes
 from scenetune_app.theme import set_icon
 from scenetune_app.widgets import dialogs
 from scenetune_app.widgets.basics import column, label, note, row, rule
-from scenetune_app.widgets.editors import NumberEditor, TextEditor
+from scenetune_app.widgets.editors import Editor, NumberEditor, TextEditor
 from scenetune_app.widgets.form import Form
 
 _PICTURE_HEIGHT = 176
@@ -30,15 +30,8 @@ class DetectPage(Page):
     def __init__(self, bench: Bench, actions: Mapping[str, QAction]) -> None:
         super().__init__(bench)
         self.source = BoxSourceSection(bench, actions)
-        self.form = Form(bench.document, self.blocks, skip=["scan.region"])
-        for path, editor in self.form.editors.items():
-            if path.endswith("_model") and isinstance(editor, TextEditor):
-                browse = QAction("Choose a model file", editor)
-                set_icon(browse, "folder-open-outline")
-                browse.triggered.connect(lambda _=False, path=path: self._browse(path))
-                editor.box.addAction(browse, QLineEdit.ActionPosition.TrailingPosition)
-        if isinstance(least := self.form.editors["outside.min_score"], NumberEditor):
-            least.slider.hide()  # its range is for any detector, so a pixel would span all of this one's scores
+        self.form = Form(bench, self.blocks, skip=["scan.region"])
+        self.form.editor_made.connect(self._adapt)
         self.weights = [QLabel(alignment=Qt.AlignmentFlag.AlignTop) for _ in ("body", "part")]
         self._weights = column(
             rule(),
@@ -50,6 +43,15 @@ class DetectPage(Page):
         self._pictured: object = None
         refresh_on = (bench.results.survey_changed, bench.document.scene_changed)
         self.lay_out(note(self.purpose), self.source, self.form, self._weights, refresh_on=refresh_on)
+
+    def _adapt(self, path: str, editor: Editor) -> None:
+        if path.endswith("_model") and isinstance(editor, TextEditor):
+            browse = QAction("Choose a model file", editor)
+            set_icon(browse, "folder-open-outline")
+            browse.triggered.connect(lambda: self._browse(path))
+            editor.box.addAction(browse, QLineEdit.ActionPosition.TrailingPosition)
+        elif path == "outside.min_score" and isinstance(editor, NumberEditor):
+            editor.slider.hide()  # its range is for any detector, so a pixel would span all of this one's scores
 
     def _browse(self, path: str) -> None:
         if model := dialogs.file_to_open(self, "model", Path.home()):

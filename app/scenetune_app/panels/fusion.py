@@ -41,7 +41,7 @@ class FusionPage(Page):
         key = legend((BODY_COLOUR, "Body window"), (PART_COLOUR, "Parts"), (ALLOWED_COLOUR, "Allowed"))
         self._figure = column(self.editor, key, *ranges, self.derive, spacing=4)
         self._unavailable = note("The figure appears once a frame is analysed with a part model (see Detect).")
-        self.form = Form(bench.document, self.blocks, skip=["fusion.window"])
+        self.form = Form(bench, self.blocks, skip=["fusion.window"])
         self.lay_out(
             note(self.purpose),
             self._figure,

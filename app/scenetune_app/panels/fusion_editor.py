@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyqtgraph
 from PySide6.QtCore import QRectF, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QPen
 from PySide6.QtWidgets import QGraphicsRectItem, QVBoxLayout, QWidget
 
 from scenetune.scene import FusionWindow
@@ -28,12 +27,14 @@ class FusionEditor(QWidget):
     edited = Signal(dict, object)  # new ranges by name, and the gesture
 
     def __init__(self) -> None:
+        import pyqtgraph
+
         super().__init__()
         self._gesture: object = None  # set during a drag
         self._shown: tuple[FusionWindow, Layout] | None = None
         self._scale_bounds = item_bounds(FusionWindow.model_fields["scale"])
         self.places = Plot("Across (body window widths)", "Down (heights)", 230)
-        self.places.item.invertY(True)
+        self.places.area.invertY(True)
         self._body, self._object, self._part = (
             self._rectangle(BODY_COLOUR, Qt.PenStyle.SolidLine),
             self._rectangle(BODY_COLOUR, Qt.PenStyle.DotLine),
@@ -90,13 +91,13 @@ class FusionEditor(QWidget):
             self.allowed.setPos((window.x[0], window.y[0]))
             self.allowed.setSize((max(np.ptp(window.x), 1e-3), max(np.ptp(window.y), 1e-3)))
             self.scale_range.setRegion(window.scale)
-        self.places.item.setAspectLocked(True, ratio=width / height)
-        self.places.item.setRange(
+        self.places.area.setAspectLocked(True, ratio=width / height)
+        self.places.area.setRange(
             xRange=(min(window.x[0], -0.3), max(window.x[1], 1.0)),
             yRange=(min(window.y[0], -0.12), max(window.y[1], 0.5)),
             padding=0.04,
         )
-        self.scales.item.setRange(xRange=(0, 2 * window.scale[1]), yRange=(0, 1.05), padding=0)
+        self.scales.area.setRange(xRange=(0, 2 * window.scale[1]), yRange=(0, 1.05), padding=0)
 
     def show_offsets(self, found: PartOffsets | None) -> None:
         if found is None or not len(found.weights):
@@ -111,7 +112,7 @@ class FusionEditor(QWidget):
 
     def _rectangle(self, colour: str, style: Qt.PenStyle) -> QGraphicsRectItem:
         item = QGraphicsRectItem()
-        item.setPen(pyqtgraph.mkPen(colour, style=style))
+        item.setPen(QPen(QColor(colour), 0, style))
         self.places.add(item)
         return item
 

@@ -13,7 +13,7 @@ from scenetune_app.panels.page import Page
 from scenetune_app.state import zone_edits
 from scenetune_app.state.bench import Bench
 from scenetune_app.theme import ORANGE
-from scenetune_app.widgets.basics import WheelGuard, button, column, label, note, row, tip
+from scenetune_app.widgets.basics import button, column, guard_wheel, label, note, row, tip
 from scenetune_app.widgets.editors import number_box, show_number
 from scenetune_app.widgets.form import Form
 from scenetune_app.widgets.swatch import swatch
@@ -46,12 +46,12 @@ class PolygonsPage(Page):
         self.list.itemChanged.connect(self._switch)
         self._listed: object = None
         names = [name for name in Zone.model_fields if name not in ("points", "enabled")]
-        self.form = Form(bench.document, names, model=Zone, prefix=None)
+        self.form = Form(bench, names, model=Zone, prefix=None)
         self.corner = QSpinBox(minimum=1)
         self.corner.setWrapping(True)
         self.corner.setToolTip(tip("Which corner the coordinates belong to."))
         self.corner.valueChanged.connect(lambda number: bench.view.update(vertex=number - 1))
-        WheelGuard(self.corner)
+        guard_wheel(self.corner)
         bounds = (-_FARTHEST_PIXEL, _FARTHEST_PIXEL)
         self.coordinates = [number_box(bounds, 1, partial(self._place_corner, axis)) for axis in (0, 1)]
         self._details = column(
@@ -64,7 +64,7 @@ class PolygonsPage(Page):
             column(row(self.new, self.delete), row(self.importer, self.exporter), spacing=4),
             self.list,
             self._details,
-            Form(bench.document, ["sanity"]),
+            Form(bench, ["sanity"]),
             refresh_on=(bench.document.scene_changed, bench.view.changed, bench.results.clip_changed),
         )
 
@@ -82,8 +82,9 @@ class PolygonsPage(Page):
         self.form.point_at(None if points is None else f"zones.{now.zone}.")
         if points is None or now.zone is None:
             return
-        self.form.editors["covered"].setVisible(zones[now.zone].anchor == "covered")
-        self.form.editors["min_score"].setVisible(zones[now.zone].kind == "raise-threshold")
+        zone = zones[now.zone]
+        applies = {"covered": zone.anchor == "covered", "min_score": zone.kind == "raise-threshold"}
+        self.form.hide_only([name for name in applies if not applies[name]])
         with QSignalBlocker(self.corner):
             self.corner.setMaximum(len(points))
             self.corner.setValue((now.vertex or 0) + 1)

@@ -73,7 +73,7 @@ def _trade_off(validation: Validation) -> QWidget:
     from scenetune.calibrate.labelled import operating_figures
 
     plot, lines = Plot("Recall", "Precision", 160), []
-    plot.item.setRange(xRange=(0, 1), yRange=(0, 1.02), padding=0)
+    plot.area.setRange(xRange=(0, 1), yRange=(0, 1.02), padding=0)
     for (name, evaluation, min_score), colour in zip(validation.rows(), _CURVE_COLOURS, strict=True):
         precision, recall, f1, false = operating_figures(evaluation.curve, min_score)
         plot.curve(colour).setData(evaluation.curve.recall, evaluation.curve.precision)

@@ -24,7 +24,7 @@ class ScalingPage(Page):
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
-        self.form = Form(bench.document, self.blocks, skip=["scaling.grid"])
+        self.form = Form(bench, self.blocks, skip=["scaling.grid"])
         self.plot = Plot("Row of the window's centre (pixels)", "Weight", 160)
         self._dots = self.plot.scatter(theme.GREY, 70), self.plot.scatter(theme.GREEN, 70)
         self.before, self.after = self.plot.curve(theme.GREY), self.plot.curve(theme.GREEN)
@@ -43,8 +43,7 @@ class ScalingPage(Page):
     def refresh(self) -> None:
         scaling = self.bench.document.scene.scaling
         self._grid_size.setVisible(scaling.form == "grid")
-        for path in ("scaling.tau", "scaling.theta"):
-            self.form.editors[path].setVisible(scaling.form == "ramp")
+        self.form.hide_only(() if scaling.form == "ramp" else ("scaling.tau", "scaling.theta"))
         for box, side in zip(self.grid_sides, np.shape(scaling.grid), strict=True):
             show_number(box, side)
         if (profile := self.bench.results.row_profile) is self._plotted:
@@ -60,7 +59,7 @@ class ScalingPage(Page):
         self.before.setData(profile.band_rows, profile.band_before)
         self.after.setData(profile.band_rows, profile.band_after)
         highest = max(profile.band_before.max(initial=0.1), profile.band_after.max(initial=0.1))
-        self.plot.item.setRange(xRange=(0, self.bench.size_wh[1]), yRange=(0, 2 * highest), padding=0)
+        self.plot.area.setRange(xRange=(0, self.bench.size_wh[1]), yRange=(0, 2 * highest), padding=0)
 
     def _resize_grid(self, axis: int, side: float, gesture: object) -> None:
         """The new grid follows the old one's shape."""

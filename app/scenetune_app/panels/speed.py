@@ -13,7 +13,7 @@ from scenetune_app.jobs.speed import SpeedStudy
 from scenetune_app.panels.page import Page
 from scenetune_app.state.bench import Bench
 from scenetune_app.state.detectors import uses_outside_boxes
-from scenetune_app.widgets.basics import WheelGuard, button, column, label, note, row, rule
+from scenetune_app.widgets.basics import button, column, guard_wheel, label, note, row, rule
 from scenetune_app.widgets.editors import check_box
 from scenetune_app.widgets.plots import Plot
 from scenetune_app.widgets.progress import ErrandProgress
@@ -33,7 +33,7 @@ def _slider(name: str) -> QSlider:
     slider = QSlider(Qt.Orientation.Horizontal)
     slider.setPageStep(1)
     slider.setAccessibleName(name)
-    WheelGuard(slider)
+    guard_wheel(slider)
     return slider
 
 
@@ -52,7 +52,7 @@ class SpeedPage(Page):
         self.measure = button("Measure this clip", "chart-line", "Try each position on a few stretches.", study.measure)
         self.progress = ErrandProgress(study.errand)
         self.curve = Plot("Milliseconds a frame", "AP, %", 140)
-        self.curve.item.invertX(True)  # fast is to the right, as on the slider
+        self.curve.area.invertX(True)  # fast is to the right, as on the slider
         self._line, self._dots = self.curve.curve(theme.SKY), self.curve.scatter(theme.SKY, 255, 8)
         self._chosen = self.curve.scatter(theme.ORANGE, 255, 13)
         self._dots.sigClicked.connect(lambda _, dots, *__: self._choose_pace(dots[0].index()))
@@ -116,7 +116,7 @@ class SpeedPage(Page):
             item.setData(times, scores)
         marked = [] if place is None else [place]
         self._chosen.setData(times[marked], scores[marked])
-        self.curve.item.setRange(xRange=(0, 1.05 * times.max()), yRange=(max(scores.min() - 3, 0), scores.max() + 3))
+        self.curve.area.setRange(xRange=(0, 1.05 * times.max()), yRange=(max(scores.min() - 3, 0), scores.max() + 3))
         truth = "on the labelled frames" if found.on_labels else "against the exact scan's boxes"
         text = f"AP is {truth}. Click a dot to choose it."
         if place is not None:

@@ -10,7 +10,7 @@ from scenetune.analysis.differences import counted
 from scenetune_app.jobs.training import NewModel, Training
 from scenetune_app.panels.page import Page
 from scenetune_app.state.bench import Bench
-from scenetune_app.widgets.basics import WheelGuard, button, column, label, note, row, rule, tip
+from scenetune_app.widgets.basics import button, column, guard_wheel, label, note, row, rule, tip
 from scenetune_app.widgets.editors import check_box
 from scenetune_app.widgets.progress import ErrandProgress
 from scenetune_app.window.files import Files
@@ -41,7 +41,7 @@ class TrainPage(Page):
                 self.choices[name].addItem(text, value)
             self.choices[name].setFixedWidth(140)
             self.choices[name].setAccessibleName(title)
-            WheelGuard(self.choices[name])
+            guard_wheel(self.choices[name])
             rows.append(row(label(title), None, self.choices[name]))
         self.switches = {name: check_box(title, bool) for name, (title, _) in _SWITCHES.items()}
         for name, (_, explanation) in _SWITCHES.items():

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject
 from scenetune.arrays import Size
 from scenetune.detections import NO_ID
 from scenetune_app.state.calibrating import Calibrating
+from scenetune_app.state.chores import Chores
 from scenetune_app.state.document import Document
 from scenetune_app.state.picking import pick_box
 from scenetune_app.state.playback import Playback
@@ -22,6 +23,7 @@ class Bench(QObject):
         self.playback = Playback(self)
         self.view = View(self)
         self.results = Results(self)
+        self.chores = Chores(self)
         self.calibrating = Calibrating(self.document, self)
         self.results.shot_changed.connect(self.find_probed_streak)
         self.document.changed.connect(self._drop_lost_selections)

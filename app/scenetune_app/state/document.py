@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from scenetune.errors import ScenetuneError
 from scenetune.formats.label_file import LabelFile
 from scenetune.scene import Scene
+
+_LONGEST_WAIT_MS = 40  # for a picture that is slow to come
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,13 @@ class Work:
 
 
 class Document(QObject):
-    """Edits that pass the same `gesture`, such as the moves of one drag, make one undo step."""
+    """Edits that pass the same `gesture`, such as the moves of one drag, make one undo step.
 
+    In the middle of a drag the picture comes first: only `scene_edited` is sent at once, and the other signals wait for
+    `announce`, which the picture calls when it has been redrawn.
+    """
+
+    scene_edited = Signal()
     scene_changed = Signal()
     labels_changed = Signal()
     changed = Signal()
@@ -29,6 +36,15 @@ class Document(QObject):
         super().__init__(parent)
         self.work = Work()
         self.history = QUndoStack(self)
+        self._announced = self.work
+        self._gesture: object = None  # of the last edit
+        self._holding_back = False
+        self._overdue = QTimer(self, singleShot=True, interval=_LONGEST_WAIT_MS)
+        self._overdue.timeout.connect(self.announce)
+
+    @property
+    def busy(self) -> bool:
+        return self._announced is not self.work
 
     @property
     def scene(self) -> Scene:
@@ -53,7 +69,10 @@ class Document(QObject):
 
     def commit(self, work: Work, text: str, gesture: object = None) -> None:
         if work != self.work:
+            self._holding_back = gesture is not None and gesture is self._gesture and work.labels is self.labels
+            self._gesture = gesture
             self.history.push(_Step(self, work, text, gesture))
+            self._holding_back = False
 
     def reset(self, work: Work) -> None:
         """Start on other work, with no history."""
@@ -63,6 +82,19 @@ class Document(QObject):
     def settle(self, work: Work) -> None:
         """Change the work without an undo step."""
         before, self.work = self.work, work
+        if work.scene != before.scene:
+            self.scene_edited.emit()
+        if not self._holding_back:
+            self.announce()
+        elif not self._overdue.isActive():
+            self._overdue.start()
+
+    def announce(self) -> None:
+        self._overdue.stop()
+        before, work = self._announced, self.work
+        if work is before:
+            return
+        self._announced = work
         if work.scene != before.scene:
             self.scene_changed.emit()
         if work.labels is not before.labels:

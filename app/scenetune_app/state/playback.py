@@ -53,8 +53,8 @@ class Playback(QObject):
         if self.playing or not self.frame_count:
             self.pause()
             return
-        if self.frame >= self._span.stop - 1 or self.frame < self._span.start:
-            self.seek(self._span.start)
+        if self.frame >= self.span.stop - 1 or self.frame < self.span.start:
+            self.seek(self.span.start)
         self.playing = True
         self._due = time.perf_counter()
         self.changed.emit()
@@ -80,10 +80,10 @@ class Playback(QObject):
         self.set_loop(None if self.loop else range(self.frame_count) or None)
 
     def loop_from_here(self) -> None:
-        self.set_loop(range(self.frame, self._span.stop if self._span.stop > self.frame else self.frame_count))
+        self.set_loop(range(self.frame, self.span.stop if self.span.stop > self.frame else self.frame_count))
 
     def loop_to_here(self) -> None:
-        self.set_loop(range(self._span.start if self._span.start <= self.frame else 0, self.frame + 1))
+        self.set_loop(range(self.span.start if self.span.start <= self.frame else 0, self.frame + 1))
 
     def frame_shown(self, may_skip: bool) -> None:
         """Wait for the next frame's turn. Frames are not skipped while the analysis sets the pace."""
@@ -96,7 +96,7 @@ class Playback(QObject):
         return 1 / (self.fps * self.speed)
 
     @property
-    def _span(self) -> range:
+    def span(self) -> range:
         return self.loop or range(self.frame_count)
 
     def _advance(self) -> None:
@@ -105,7 +105,7 @@ class Playback(QObject):
             self._due = now - self._period
         steps = max(1, int((now - self._due) / self._period))
         self._due += steps * self._period
-        span = self._span
+        span = self.span
         if self.frame < span.stop - 1:
             self.frame = min(self.frame + steps, span.stop - 1)
         elif self.loop:

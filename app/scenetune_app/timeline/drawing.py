@@ -3,7 +3,6 @@
 from itertools import accumulate
 
 import numpy as np
-from pyqtgraph import arrayToQPath
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPolygonF
 
@@ -54,6 +53,8 @@ def _draw_series(painter: QPainter, series: Series, edges: Array, tops: Array, b
         levels = tops[changes[:-1]].round().tolist()
         painter.drawRects([QRectF(x, y, end - x, bottom - y) for x, end, y in zip(xs, xs[1:], levels, strict=False)])
     elif len(tops):
+        from pyqtgraph import arrayToQPath
+
         painter.strokePath(arrayToQPath(np.repeat(edges, 2)[1:-1], np.repeat(tops, 2) - 1), pen(series.colour))
 
 

@@ -2,8 +2,10 @@
 
 import html
 from collections.abc import Callable
+from types import MethodType
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QHBoxLayout, QLabel, QPushButton, QToolButton, QVBoxLayout, QWidget
 
 from scenetune_app.theme import set_icon
@@ -58,13 +60,18 @@ def icon_button(glyph: str, explanation: str, clicked: Callable[[], object]) -> 
     return made
 
 
-def row(*parts: QWidget | None, spacing: int = 6) -> QWidget:
+def line(*parts: QWidget | None, spacing: int = 6) -> QBoxLayout:
     """Widgets side by side. None is space that stretches."""
-    return _boxed(QHBoxLayout(), parts, spacing)
+    return _filled(QHBoxLayout(), parts, spacing)
+
+
+def row(*parts: QWidget | None, spacing: int = 6) -> QWidget:
+    """A `line` that can be shown and hidden as one."""
+    return _holding(line(*parts, spacing=spacing))
 
 
 def column(*parts: QWidget | None, spacing: int = 6) -> QWidget:
-    return _boxed(QVBoxLayout(), parts, spacing)
+    return _holding(_filled(QVBoxLayout(), parts, spacing))
 
 
 def fill(layout: QBoxLayout, *parts: QWidget | None) -> None:
@@ -75,25 +82,27 @@ def fill(layout: QBoxLayout, *parts: QWidget | None) -> None:
             layout.addWidget(part)
 
 
-def _boxed(layout: QBoxLayout, parts: tuple[QWidget | None, ...], spacing: int) -> QWidget:
-    box = QWidget()
-    box.setLayout(layout)
+def _filled(layout: QBoxLayout, parts: tuple[QWidget | None, ...], spacing: int) -> QBoxLayout:
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(spacing)
     fill(layout, *parts)
+    return layout
+
+
+def _holding(layout: QBoxLayout) -> QWidget:
+    box = QWidget()
+    box.setLayout(layout)
     return box
 
 
-class WheelGuard(QObject):
-    """Lets the wheel scroll the page instead of changing whatever setting passes under the pointer."""
+def guard_wheel(widget: QWidget, focus: Qt.FocusPolicy = Qt.FocusPolicy.StrongFocus) -> None:
+    """Let the wheel scroll the page instead of changing whatever setting passes under the pointer."""
+    widget.setFocusPolicy(focus)
+    widget.wheelEvent = MethodType(_wheel_if_focused, widget)  # type: ignore[method-assign]
 
-    def __init__(self, widget: QWidget, focus: Qt.FocusPolicy = Qt.FocusPolicy.StrongFocus) -> None:
-        super().__init__(widget)
-        widget.setFocusPolicy(focus)
-        widget.installEventFilter(self)
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Wheel and isinstance(watched, QWidget) and not watched.hasFocus():
-            event.ignore()
-            return True
-        return False
+def _wheel_if_focused(widget: QWidget, event: QWheelEvent) -> None:
+    if widget.hasFocus():
+        type(widget).wheelEvent(widget, event)
+    else:
+        event.ignore()

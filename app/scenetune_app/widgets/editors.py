@@ -11,7 +11,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QGridLayout, QLineEdit, QSlider, QWidget
 
 from scenetune_app.state.fields import bounds_of, unit_of, without_none
-from scenetune_app.widgets.basics import WheelGuard, label, row
+from scenetune_app.widgets.basics import guard_wheel, label, line
 
 _SLIDER_STEPS = 1000
 
@@ -55,7 +55,7 @@ class ChoiceEditor(Editor):
         self.box = QComboBox()
         self.box.addItems([_spoken(choice) for choice in choices])
         self.box.activated.connect(lambda index: self.edited.emit(choices[index], None))
-        WheelGuard(self.box)
+        guard_wheel(self.box)
         self.grid.addWidget(self.box, 0, 1)
 
     def show_value(self, value: Any) -> None:
@@ -66,7 +66,7 @@ class SubsetEditor(Editor):
     def __init__(self, title: str, choices: tuple[Any, ...]) -> None:
         super().__init__(title)
         self.boxes = {choice: check_box(_spoken(choice), lambda _: self._send()) for choice in choices}
-        self.grid.addWidget(row(*self.boxes.values(), None), 1, 0, 1, 3)
+        self.grid.addLayout(line(*self.boxes.values(), None), 1, 0, 1, 3)
 
     def _send(self) -> None:
         self.edited.emit(tuple(choice for choice, box in self.boxes.items() if box.isChecked()), None)
@@ -114,13 +114,7 @@ class NumberEditor(Editor):
         self._low, self._high = bounds
         self._whole = whole
         self._drag: object = None
-        decimals = (
-            0
-            if whole
-            else max(2, -math.floor(math.log10(self._low)), 3 * (self._high <= 2))
-            if 0 < self._low < 1
-            else 2
-        )
+        decimals = 0 if whole else _decimals(*bounds)
         self.box = number_box(bounds, decimals, lambda value, gesture: self.edited.emit(self._typed(value), gesture))
         self.box.setSingleStep(1 if whole else 0.01 if self._high - self._low <= 3 else 0.05)
         self.box.setAccessibleName(title)
@@ -130,16 +124,16 @@ class NumberEditor(Editor):
         self.slider.sliderPressed.connect(lambda: setattr(self, "_drag", object()))
         self.slider.valueChanged.connect(self._slide)
         self.slider.sliderMoved.connect(lambda position: show_number(self.box, self._value_at(position)))
-        WheelGuard(self.slider, Qt.FocusPolicy.NoFocus)
+        guard_wheel(self.slider, Qt.FocusPolicy.NoFocus)
         self.automatic = check_box(
             "Auto", lambda on: self.edited.emit(None if on else self._typed(self.box.value()), None)
         )
-        self.grid.addWidget(row(self.automatic, self.box), 0, 1)
+        self.grid.addLayout(line(self.automatic, self.box), 0, 1)
         self.automatic.setVisible(optional)
         unit_label = label(unit, "unit")
         unit_label.setMinimumWidth(self.box.width() + 26)
         unit_label.setIndent(2)
-        self.grid.addWidget(row(self.slider, unit_label, spacing=4), 1, 0, 1, 3)
+        self.grid.addLayout(line(self.slider, unit_label, spacing=4), 1, 0, 1, 3)
 
     def _typed(self, value: float) -> float:
         return round(value) if self._whole else round(value, self.box.decimals())
@@ -186,7 +180,7 @@ def number_box(bounds: tuple[float, float], decimals: int, edited: Callable[[flo
     box.setRange(*bounds)
     box.setFixedWidth(66)
     box.valueChanged.connect(lambda value: edited(value, box.gesture))
-    WheelGuard(box)
+    guard_wheel(box)
     return box
 
 
@@ -217,6 +211,11 @@ def make_editor(field: FieldInfo) -> Editor:
     if get_origin(kind) is tuple and get_origin(arguments[0]) is Literal and not optional:
         return SubsetEditor(title, get_args(arguments[0]))
     return TextEditor(title, optional, as_json=True)
+
+
+def _decimals(low: float, high: float) -> int:
+    """Enough to show the lower bound, and three for a narrow range."""
+    return max(2, -math.floor(math.log10(low)) if low > 0 else 0, 3 * (high - low <= 2))
 
 
 def _spoken(choice: Any) -> str:

@@ -1,17 +1,18 @@
 """A form generated from the scene model: titles, help, ranges and units all come from its fields."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from pydantic.fields import FieldInfo
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLayout, QToolButton, QVBoxLayout, QWidget
 
 from scenetune.scene import Scene
 from scenetune.scene.fields import Settings
-from scenetune_app.state.document import Document
+from scenetune_app.state.bench import Bench
 from scenetune_app.widgets.basics import column, icon_button, rule, tip
 from scenetune_app.widgets.editors import Editor, NumberEditor, SwitchEditor, make_editor
 
@@ -31,28 +32,30 @@ class Form(QWidget):
     """Edits the fields `names` of `model`, leaving out the dotted paths in `skip`.
 
     `prefix` says where that model lies in the scene, as "zones.2." does; None means that there is none to edit.
+    Its rows appear over the next moments, since making them all at once would hold up the window.
     """
+
+    editor_made = Signal(str, Editor)
 
     def __init__(
         self,
-        document: Document,
+        bench: Bench,
         names: Collection[str],
         skip: Collection[str] = (),
         model: type[Settings] = Scene,
         prefix: str | None = "",
     ) -> None:
         super().__init__()
-        self._document, self._skip, self._prefix = document, skip, prefix
+        self._document, self._skip, self._prefix = bench.document, skip, prefix
         self._rows: dict[str, _Row] = {}
         self._block_resets: dict[str, _Row] = {}
         self._widgets: dict[str, QWidget] = {}
+        self._hidden: Collection[str] = ()
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(6)
-        for name in names:
-            field = model.model_fields[name]
-            layout.addWidget(self._build(name, field, field.get_default(call_default_factory=True)))
-        document.scene_changed.connect(self.refresh)
+        bench.chores.add(self._add_fields(layout, {name: model.model_fields[name] for name in names}))
+        bench.document.scene_changed.connect(self.refresh)
 
     @property
     def editors(self) -> dict[str, Editor]:
@@ -63,8 +66,10 @@ class Form(QWidget):
 
     def hide_only(self, paths: Collection[str]) -> None:
         """Hide the settings and blocks that do not apply just now, and show the rest."""
-        for path, widget in self._widgets.items():
-            widget.setHidden(path in paths)
+        if paths != self._hidden:
+            self._hidden = paths
+            for path, widget in self._widgets.items():
+                widget.setHidden(path in paths)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -91,41 +96,55 @@ class Form(QWidget):
                 else:
                     entry.body.setEnabled(value)
         for path, entry in self._block_resets.items():
-            entry.reset.setVisible(holder.get(path) != entry.default)
+            if (value := holder.get(path)) is not entry.shown:
+                entry.shown = value
+                entry.reset.setVisible(value != entry.default)
 
-    def _build(self, path: str, field: FieldInfo, default: Any) -> QWidget:
-        if isinstance(default, Settings):
-            self._widgets[path] = self._build_block(path, field, default)
-            return self._widgets[path]
-        self._widgets[path] = editor = make_editor(field)
+    def _add_fields(
+        self, layout: QLayout, fields: dict[str, FieldInfo], defaults: Settings | None = None
+    ) -> Iterator[None]:
+        for path, field in fields.items():
+            default = defaults.get(path.rpartition(".")[2]) if defaults else field.get_default()
+            if isinstance(default, Settings):
+                body = QVBoxLayout()
+                self._place(layout, path, self._block(path, field, default, body))
+                inner = {f"{path}.{name}": each for name, each in type(default).model_fields.items()}
+                left_out = (f"{path}.enabled", *self._skip)
+                yield from self._add_fields(body, {key: inner[key] for key in inner if key not in left_out}, default)
+            else:
+                self._place(layout, path, self._editor(path, field, default))
+                self.refresh()
+                yield
+
+    def _place(self, layout: QLayout, path: str, widget: QWidget) -> None:
+        self._widgets[path] = widget
+        layout.addWidget(widget)
+        if path in self._hidden:
+            widget.hide()
+
+    def _editor(self, path: str, field: FieldInfo, default: Any) -> Editor:
+        editor = make_editor(field)
         if isinstance(editor, NumberEditor):
             editor.slider.setTracking(not path.startswith(_SLOW_BLOCK))
         editor.edited.connect(partial(self._send, path, f"Change {(field.title or path).lower()}"))
         self._rows[path] = self._with_reset(editor, path, field, default)
+        self.editor_made.emit(path, editor)
         return editor
 
-    def _build_block(self, path: str, field: FieldInfo, default: Settings) -> QWidget:
-        title = field.title or path
-        fields = type(default).model_fields
-        body = column(
-            *(
-                self._build(f"{path}.{name}", inner, getattr(default, name))
-                for name, inner in fields.items()
-                if name != "enabled" and f"{path}.{name}" not in self._skip
-            ),
-            spacing=4,
-        )
-        header = SwitchEditor(title) if "enabled" in fields else Editor(title)
-        header.title.setProperty("role", "note" if "." in path and "enabled" not in fields else "heading")
+    def _block(self, path: str, field: FieldInfo, default: Settings, rows: QLayout) -> QWidget:
+        title, switch = field.title or path, type(default).model_fields.get("enabled")
+        body, is_inner = QWidget(), "." in path
+        body.setLayout(rows)
+        rows.setContentsMargins(10 * is_inner, 0, 0, 0)
+        rows.setSpacing(4)
+        header = SwitchEditor(title) if switch else Editor(title)
+        header.title.setProperty("role", "note" if is_inner and not switch else "heading")
         self._block_resets[path] = entry = self._with_reset(header, path, field, default)
-        if "enabled" in fields:
-            header.setToolTip(tip(f"{field.description} {fields['enabled'].description}"))
+        if switch:
+            header.setToolTip(tip(f"{field.description} {switch.description}"))
             header.edited.connect(partial(self._send, f"{path}.enabled", f"Switch {title.lower()}"))
             self._rows[f"{path}.enabled"] = _Row(header, entry.reset, None, body)
-        if "." not in path:
-            return column(rule(), header, body, spacing=4)
-        body.setContentsMargins(10, 0, 0, 0)
-        return column(header, body, spacing=0)
+        return column(header, body, spacing=0) if is_inner else column(rule(), header, body, spacing=4)
 
     def _with_reset(self, editor: Editor, path: str, field: FieldInfo, default: Any) -> _Row:
         text = f"Reset {(field.title or path).lower()}"

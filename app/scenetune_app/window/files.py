@@ -168,7 +168,7 @@ class Files(QObject):
     def _adopt(self, opened: Opened) -> None:
         if not self.may_drop(tuple(opened.parts)):
             if opened.footage:
-                opened.footage.video.close()
+                opened.footage.close()
             return
         bench = self._bench
         self.saved |= opened.parts

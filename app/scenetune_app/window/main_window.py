@@ -21,6 +21,7 @@ from scenetune_app.canvas.layers import LAYERS
 from scenetune_app.canvas.stage import Stage
 from scenetune_app.jobs.calibrator import Calibrator
 from scenetune_app.jobs.coordinator import Coordinator
+from scenetune_app.jobs.plot_library import PlotLibrary
 from scenetune_app.jobs.speed import SpeedStudy
 from scenetune_app.jobs.training import Training
 from scenetune_app.panels.layers import LayersPanel
@@ -63,7 +64,18 @@ class MainWindow(QMainWindow):
         self.files = Files(self, bench, self.preferences, self.coordinator.use)
         self.notice = Banner()
         self.exchange = Exchange(self, bench, self.files, self.notice)
-        self._jobs = (self.files.worker, self.exchange, self.training, self.speed, self.calibrator, self.coordinator)
+        self.plot_library = PlotLibrary(bench, after=self.files.worker)
+        self.plot_library.loaded.connect(self.coordinator.start)
+        self._jobs = (
+            bench.chores,
+            self.plot_library,
+            self.files.worker,
+            self.exchange,
+            self.training,
+            self.speed,
+            self.calibrator,
+            self.coordinator,
+        )
         self.stage = Stage(bench)
         self.commands, self.submenus = build_menus(self)
         self.errors, self.recovery, self.stale = Banner(), Banner(), Banner()

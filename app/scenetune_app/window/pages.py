@@ -57,6 +57,7 @@ class PageDock(QDockWidget):
         self._makers["train"] = partial(TrainPage, bench, window.training, window.files)
         self._makers["speed"] = partial(SpeedPage, bench, window.speed)
         self._makers["scene"] = partial(ScenePage, bench, PAGES)
+        self._library = window.plot_library
         self._made: dict[str, Page] = {}
         self._stack = QStackedWidget()
         self._stack.setMinimumWidth(300)
@@ -85,7 +86,10 @@ class PageDock(QDockWidget):
 
     def _choose(self, key: str) -> None:
         self.show()
-        self._bench.view.open_page(key)
+        if self._library.busy:  # a page with a plot would freeze the window until then
+            self._library.loaded.connect(partial(self._choose, key))
+        else:
+            self._bench.view.open_page(key)
 
     def _follow_view(self) -> None:
         page = self.page(self._bench.view.now.page)

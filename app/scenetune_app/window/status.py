@@ -1,8 +1,8 @@
 """The status line: what the next click does, passing remarks, and what has changed against scene A."""
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QStatusBar
-from superqt import QElidingLabel
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QLabel, QSizePolicy, QStatusBar
 
 from scenetune_app.state import comparison
 from scenetune_app.state.bench import Bench
@@ -10,11 +10,17 @@ from scenetune_app.state.bench import Bench
 _REMARK_MS = 4000
 
 
-def _line(alignment: Qt.AlignmentFlag) -> QElidingLabel:
-    line = QElidingLabel()
-    line.setTextFormat(Qt.TextFormat.PlainText)
-    line.setAlignment(alignment | Qt.AlignmentFlag.AlignVCenter)
-    return line
+class _Line(QLabel):
+    """Plain text that is cut short to fit, and never widens the window."""
+
+    def __init__(self, alignment: Qt.AlignmentFlag) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, alignment=alignment | Qt.AlignmentFlag.AlignVCenter)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+            painter.drawText(self.rect(), self.alignment(), text)
 
 
 class StatusLine(QStatusBar):
@@ -23,7 +29,7 @@ class StatusLine(QStatusBar):
         self._bench = bench
         self.setContentsMargins(8, 0, 8, 0)
         self._hint = "Open a clip to begin (Ctrl+O), or drop one on this window."
-        self.line, self.difference = _line(Qt.AlignmentFlag.AlignLeft), _line(Qt.AlignmentFlag.AlignRight)
+        self.line, self.difference = _Line(Qt.AlignmentFlag.AlignLeft), _Line(Qt.AlignmentFlag.AlignRight)
         self.addPermanentWidget(self.line, 1)
         self.addPermanentWidget(self.difference, 1)
         self._remark = QTimer(self, singleShot=True, interval=_REMARK_MS)

@@ -1,6 +1,7 @@
 """The trace of any one frame, at once: exact where the streaks that enter it are known, and provisional elsewhere."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -18,14 +19,14 @@ REPLAY_FRAMES = 24  # replaying this many from a known state still feels instant
 TRAIL_FRAMES = 40
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Preview:
     frame: int
     trace: Trace  # ends with the frame, and may begin earlier
     trails: Detections  # the reported boxes of the last frames, this one included
     exact: bool  # whether it equals a run from the first frame
 
-    @property
+    @cached_property
     def detections(self) -> Detections:
         return self.trace.detections.on_frame(self.frame)
 

@@ -39,7 +39,8 @@ class Settings(BaseModel):
 
     def edit(self, changes: dict[str, Any]) -> Self:
         """A validated copy with new values at dotted paths."""
-        content = self.model_dump(mode="json")
+        touched = {path.partition(".")[0] for path in changes}  # the rest is shared, and so quick to compare
+        content = dict(self) | self.model_dump(mode="json", include=touched)
         for path, value in changes.items():
             *parents, last = path.split(".")
             try:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,21 +17,25 @@ from scenetune_app.state.fields import clamped
 from scenetune_app.state.picking import pick_box
 
 if TYPE_CHECKING:
-    from scenetune.pipeline.trace import Trace
+    from scenetune.analysis.preview import Preview
 
 _SIGMAS = 2  # the outer ellipse, which carries the handles; one sigma is too small to grab
 _MOST_ELLIPSES = 16
 _CURSORS = (Qt.CursorShape.SizeHorCursor, Qt.CursorShape.SizeVerCursor)
 
 
-def grouping_stages(trace: Trace) -> dict[str, tuple[Detections, Detections]]:
-    """The inputs and the groups of each block that has a bandwidth."""
-    return {
+@lru_cache(1)
+def _grouping_stage(preview: Preview, block: str) -> tuple[Detections, Detections]:
+    """A block's inputs on the frame, and its strongest groups in order."""
+    trace = preview.trace
+    stages = {
         "grouping": (trace.body.boxes, trace.canonical.boxes),
         "fusion": (trace.body.boxes, trace.fusion.boxes),
         "merge": (trace.canonical.boxes, trace.merged),
         "final": (trace.streaked.boxes, trace.final.boxes),
     }
+    inputs, groups = (boxes.on_frame(preview.frame) for boxes in stages[block])
+    return inputs, groups[np.argsort(-groups.scores, kind="stable")[:_MOST_ELLIPSES]]
 
 
 class _ReachTool(Tool):
@@ -57,33 +61,46 @@ class _ReachTool(Tool):
 
 
 class BandwidthTool(_ReachTool):
-    idle_hint = "Dots in one ellipse pull together. Click a box to put the handles on it, zoom in, and drag them."
+    idle_hint = "Dots in one ellipse pull together, and so do sizes between the dashed boxes. Click a box for handles."
 
     def handles(self) -> list[Handle]:
-        groups, now = self._stage()[1], self.bench.view.now
-        if not len(groups):
+        if (xyxy := self._chosen()) is None:
             return []
-        row = (pick_box(groups.xyxy, np.array(now.probe.point)) if now.probe else None) or 0
-        paths = (f"{now.bandwidth}.bandwidth.x", f"{now.bandwidth}.bandwidth.y")
-        return self.axis_handles(groups.centres[row], np.full(2, _SIGMAS * groups.heights[row]), paths, "bandwidth")
+        block, centre, height = self.bench.view.now.bandwidth, (xyxy[:2] + xyxy[2:]) / 2, xyxy[3] - xyxy[1]
+        paths = (f"{block}.bandwidth.x", f"{block}.bandwidth.y")
+        resize = partial(self._set, f"{block}.bandwidth.scale", 1, centre, np.full(2, height / 2), "size bandwidth")
+        hint = "Drag to change the bandwidth of the size."
+        return [
+            *self.axis_handles(centre, np.full(2, _SIGMAS * height), paths, "bandwidth"),
+            Handle(self._sizes(xyxy)[1, 2:], hint, Qt.CursorShape.SizeVerCursor, resize),
+        ]
 
     def draw(self, sketch: Sketch) -> None:
         inputs, groups = self._stage()
         bandwidth = self.bench.document.scene.get(f"{self.bench.view.now.bandwidth}.bandwidth")
         sketch.dots(inputs.centres, theme.YELLOW)
-        radii = np.outer(groups.heights, (bandwidth.x, bandwidth.y))
-        sketch.ellipses(groups.centres, radii, theme.WHITE)
-        sketch.ellipses(groups.centres, radii * _SIGMAS, theme.translucent(theme.WHITE, 120))
+        centres, radii = groups.centres, np.outer(groups.heights, (bandwidth.x, bandwidth.y))
+        sketch.ellipses(centres, radii, theme.WHITE)
+        sketch.ellipses(centres, radii * _SIGMAS, theme.translucent(theme.WHITE, 120))
+        if (xyxy := self._chosen()) is not None:
+            sketch.boxes(self._sizes(xyxy), theme.WHITE, 1, dashed=True)
         self.draw_handles(sketch, theme.WHITE)
 
+    def _chosen(self) -> Floats | None:
+        """The group that was clicked, or else the strongest."""
+        groups, probe = self._stage()[1], self.bench.view.now.probe
+        row = pick_box(groups.xyxy, np.array(probe.point)) if probe else None
+        return groups.xyxy[row or 0] if len(groups) else None
+
+    def _sizes(self, xyxy: Floats) -> Floats:
+        """The box one sigma smaller, and one sigma larger."""
+        ratio = self.bench.document.scene.get(f"{self.bench.view.now.bandwidth}.bandwidth.scale")
+        centre = np.tile((xyxy[:2] + xyxy[2:]) / 2, 2)
+        return np.asarray(centre + np.outer([1 / ratio, ratio], xyxy - centre))
+
     def _stage(self) -> tuple[Detections, Detections]:
-        """The inputs on this frame, and its strongest groups in order."""
-        if (preview := self.bench.results.preview) is None:
-            return Detections(), Detections()
-        inputs, groups = (
-            boxes.on_frame(preview.frame) for boxes in grouping_stages(preview.trace)[self.bench.view.now.bandwidth]
-        )
-        return inputs, groups[np.argsort(-groups.scores, kind="stable")[:_MOST_ELLIPSES]]
+        preview = self.bench.results.preview
+        return _grouping_stage(preview, self.bench.view.now.bandwidth) if preview else (Detections(), Detections())
 
 
 class GateTool(_ReachTool):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +10,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage
 
 from scenetune.arrays import Floats
-from scenetune.detections import Detections
 from scenetune.scene import Scene
 from scenetune_app import theme
 from scenetune_app.canvas.sketch import Sketch
@@ -21,30 +20,37 @@ if TYPE_CHECKING:
 
 _WEAKER_COLOUR, _STRONGER_COLOUR = theme.BLUE, theme.ORANGE
 _LEGEND = [("\N{BLACK SQUARE} Weakened", _WEAKER_COLOUR), ("\N{BLACK SQUARE} Strengthened", _STRONGER_COLOUR)]
-_CELLS = 64
+_CELLS = 48
+_MOST_OCTAVES, _SHADES = 4, 255
 _GAUGE_SPAN = 4.0  # the factor at the right edge of the ramp's gauge, unless the ramp is higher
 _PIXELS_A_UNIT = 100  # of a grid handle's drag
 
 
-def heat_map(scene: Scene, layout: Layout) -> QImage:
-    """Clear where the factor is 1, for the smallest window that scaling affects."""
-    from scenetune.pipeline.scaling import scale_factors
+@cache
+def _heat_colours() -> list[int]:
+    """From the weakest factor to the strongest."""
+    octaves = np.linspace(-_MOST_OCTAVES, _MOST_OCTAVES, _SHADES)
+    inks = (
+        theme.translucent(_WEAKER_COLOUR if each < 0 else _STRONGER_COLOUR, round(140 * np.tanh(0.7 * abs(each))))
+        for each in octaves
+    )
+    return [QColor(ink).rgba() for ink in inks]
 
-    shares = (np.arange(_CELLS) + 0.5) / _CELLS
-    centres = np.stack(np.meshgrid(shares, shares), axis=-1).reshape(-1, 2) * layout.size_wh
-    ones = np.ones(len(centres))
-    boxes = Detections.from_centres(centres, ones, ones)
-    factors = scale_factors(scene, layout, boxes, ones * max(1.0, scene.scaling.min_scale))
-    octaves = np.log2(np.maximum(factors, 1e-3))
-    weaker, stronger = (np.array(QColor(colour).getRgb()) for colour in (_WEAKER_COLOUR, _STRONGER_COLOUR))
-    pixels = np.where(octaves[:, None] < 0, weaker, stronger).astype(np.uint8)
-    pixels[:, 3] = 140 * np.tanh(abs(octaves) * 0.7)
-    image = QImage(pixels.data, _CELLS, _CELLS, QImage.Format.Format_RGBA8888)
+
+@lru_cache(1)
+def heat_map(scene: Scene, layout: Layout, height: float | None) -> QImage:
+    """Clear where the factor is 1."""
+    from scenetune.analysis.factor_map import factor_map
+
+    octaves = np.log2(factor_map(scene, layout, _CELLS, height).clip(2**-_MOST_OCTAVES, 2**_MOST_OCTAVES))
+    shades = np.rint((octaves / _MOST_OCTAVES + 1) * (_SHADES // 2)).astype(np.uint8)
+    image = QImage(shades.data, _CELLS, _CELLS, QImage.Format.Format_Indexed8)
+    image.setColorTable(_heat_colours())
     return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 
 
 class ScalingTool(Tool):
-    idle_hint = "Drag a handle to weigh that part of the picture. Orange strengthens windows, blue weakens them."
+    idle_hint = "Drag a handle to weigh that part of the picture. Click a box to see the factors for its size."
     _held_span: float | None = None  # the gauge keeps its scale during a drag
 
     def handles(self) -> list[Handle]:
@@ -70,7 +76,7 @@ class ScalingTool(Tool):
 
     def draw_under(self, sketch: Sketch) -> None:
         if preview := self.bench.results.preview:
-            image = heat_map(self.bench.document.scene, preview.trace.windows.layout)
+            image = heat_map(self.bench.document.scene, preview.trace.windows.layout, self._chosen_height())
             sketch.painter.drawImage(sketch.rectangles((0, 0, *self.bench.size_wh))[0], image)
 
     def draw(self, sketch: Sketch) -> None:
@@ -89,7 +95,17 @@ class ScalingTool(Tool):
         for xy, value in values if len(values) <= 100 else ():
             sketch.tag(xy, f"\N{MULTIPLICATION SIGN}{max(value, 0):.2f}", colour, below=xy[1] < height, shift=9)
         self.draw_handles(sketch, colour)
-        sketch.badges(_LEGEND, at_bottom=True)
+        if chosen := self._chosen_height():
+            subject = f"For a height of {chosen:.0f} pixels (Esc for any)"
+        else:
+            subject = "For the expected heights" if self.bench.document.scene.perspective else "For the least height"
+        sketch.badges([*_LEGEND, (subject, theme.WHITE)], at_bottom=True)
+
+    def _chosen_height(self) -> float | None:
+        """Of the box that was clicked, since the factors for size and perspective depend on it."""
+        answer = self.bench.results.answer
+        xyxy = answer and answer.explanation and answer.explanation.xyxy
+        return xyxy[3] - xyxy[1] if xyxy else None
 
     def _ramp_ends(self) -> Floats:
         """The factor on the first row and on the last."""

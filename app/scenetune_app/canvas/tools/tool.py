@@ -56,9 +56,7 @@ class Tool:
         return []
 
     def handle_at(self, pointer: Pointer | None) -> Handle | None:
-        handles = self.handles() if pointer else []
-        index = nearest(np.array([handle.xy for handle in handles]), pointer.xy, pointer.reach) if pointer else None
-        return None if index is None else handles[index]
+        return _handle_under(pointer, self.handles()) if pointer else None
 
     def advice(self) -> tuple[str, Qt.CursorShape]:
         """What the next click does, and the cursor that says so."""
@@ -94,9 +92,15 @@ class Tool:
         """On top of the overlays."""
 
     def draw_handles(self, sketch: Sketch, colour: str) -> None:
-        active = self.handle_at(self.pointer)
-        for handle in self.handles():
-            sketch.handle(handle.xy, colour, active is not None and bool((active.xy == handle.xy).all()))
+        handles = self.handles()
+        active = _handle_under(self.pointer, handles)
+        for handle in handles:
+            sketch.handle(handle.xy, colour, handle is active)
+
+
+def _handle_under(pointer: Pointer | None, handles: list[Handle]) -> Handle | None:
+    index = nearest(np.array([handle.xy for handle in handles]), pointer.xy, pointer.reach) if pointer else None
+    return None if index is None else handles[index]
 
 
 ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
