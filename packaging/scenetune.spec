@@ -16,6 +16,8 @@ HERE, BUNDLE = Path(SPECPATH), Path(DISTPATH) / "scenetune"
 ICON = scenetune_resources.ROOT / "icons" / "scenetune.svg"
 PACKAGES = ("scenetune", "scenetune_app", "scenetune_resources")
 VERSIONED = ("scenetune", "numpy", "numba", "av", "opencv-python-headless", "pyopencl", "PySide6-Essentials")  # for doctor
+# Graphics and OpenCL drivers need the system's own libraries, which may be newer than the builder's. So would GTK.
+LEFT_TO_THE_SYSTEM = ("libstdc++.so", "libgcc_s.so", "libgbm.so", "libqgtk3", "libgtk", "libgdk", "libcairo", "libpango")
 
 analysis = Analysis(
     [str(HERE / "start.py")],
@@ -28,8 +30,7 @@ analysis = Analysis(
     excludes=["dask", "distributed", "matplotlib", "mypy", "onnx", "pytest", "setuptools", "tkinter"],
     module_collection_mode={"scenetune": "pyz+py"},  # kernels are kept on disk by the content of their files
 )
-# Graphics and OpenCL drivers need the system's own C++ library, which may be newer than the builder's.
-binaries = [entry for entry in analysis.binaries if not entry[0].startswith(("libstdc++.so", "libgcc_s.so"))]
+binaries = [entry for entry in analysis.binaries if not Path(entry[0]).name.startswith(LEFT_TO_THE_SYSTEM)]
 
 picture = Path(workpath) / "scenetune.png"
 QImage(str(ICON)).save(str(picture))
@@ -43,7 +44,8 @@ program = EXE(
 )
 COLLECT(program, binaries, analysis.datas, name=BUNDLE.name)
 
-text = notices(modules=[name for name, *_ in analysis.pure], libraries=[source for _, source, _ in binaries])
+modules = [name for name, *_ in analysis.pure] + [Path(name).parts[0] for name, *_ in binaries]
+text = notices(modules, libraries=[source for _, source, _ in binaries])
 (BUNDLE / "NOTICES.txt").write_text(text, encoding="utf-8")
 if sys.platform == "linux":
     for file in (ICON, HERE / "scenetune.desktop", HERE / "add-to-menu.sh"):

@@ -43,8 +43,10 @@ def test_each_source_has_its_own_scene(command):
         f"--{option}={name}.{end}" for name in NAMES for option, end in [("scene", "scene.json"), ("detections", "txt")]
     ]
     assert command("run", *CLIPS, *repeated, "-o", "again/{name}.txt").status == 0
-    rows = "".join(f"{name}.scene.json;{name}.mp4;{name}.txt\r\n\r\n" for name in NAMES)
-    Path("site.csv").write_text(f"\ufeffCameras\r\nScene;Source;Detections\r\n{rows}", encoding="utf-8", newline="")
+    rows = "".join(f"{name}.scene.json;{name}.mp4;{name}.txt;new\r\n\r\n" for name in NAMES)
+    Path("site.csv").write_text(
+        f"\ufeffCameras\r\nScene;Source;Detections;Remarks\r\n{rows}", encoding="utf-8", newline=""
+    )
     assert command("run", "--cameras", "site.csv", "-o", "listed").status == 0
     assert left_edges() == left_edges("again") == left_edges("listed") == LEFT_EDGES
 

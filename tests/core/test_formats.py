@@ -49,6 +49,9 @@ def test_results_as_people_save_them(saved, text):
         (ROWS + "0,1,5,5,10,10,1,-1,-1,-1", "line 3.*counts frames from 1"),
         (ROWS + "3,1,5,5,-10,10,1,-1,-1,-1", "line 3.*negative"),
         ('1,1,"1,201",5,10,10,1', "line 1.*two ways"),
+        ("1;1;1.201;5;10;10;1", "line 1.*two ways"),
+        ("1\t1\t1.201\t5\t10\t10\t0,5", "line 1.*'1.201'.*two ways"),
+        ("1;1;1,201;5;10;10;0.5", "line 1.*'1,201'.*two ways"),
         ("1,1,5,5,10,10", "no scores"),
         ("1,-1,5,5,5,5,10,5,10,5,0,9,-1,-1,-1", "15 values"),
         ("frame,id,x1,y1,dx,dy,score\n1,1,5,5,10,10,1", "no column 'width'"),
@@ -59,6 +62,15 @@ def test_faulty_results_are_refused_with_the_place_and_cause(saved, text, messag
     with pytest.raises(ScenetuneError, match=message) as refusal:
         read_results(saved(text))
     assert "file.txt" in str(refusal.value)
+
+
+@pytest.mark.parametrize("row", ["1;1;2,125;1;10;10;1", "1;1;2.125;1;10;10;0.5", "1\t1\t2,125\t1\t10\t10\t0,5"])
+def test_three_decimals_are_no_thousands_where_the_file_shows_its_decimal_mark(saved, row):
+    assert read_results(saved(row)).xyxy[0, 0] == 1.125
+
+
+def test_a_column_that_starts_with_whole_numbers_keeps_later_fractions(saved):
+    assert read_results(saved("1,1,1,1,10,10,1\n2,1,1.75,1,10,10,0.5\n")).xyxy[:, 0].tolist() == [0, 0.75]
 
 
 def test_another_encoding_is_named(saved):

@@ -4,6 +4,7 @@ import json
 import cv2
 import numpy as np
 import pytest
+from PIL import ExifTags, Image
 
 from scenetune import ScenetuneError
 from scenetune.formats.stills import read_stills
@@ -63,6 +64,28 @@ def test_every_format_gives_the_same_box(tmp_path, given, label, files):
     (still,) = read_stills(written(tmp_path / "set", files) / given, label).stills
     assert still.xyxy == pytest.approx(np.array([BALL]), abs=1e-3)
     assert still.read().shape == (100, 200, 3)
+
+
+def test_key_points_are_no_outline(tmp_path):
+    files = {"a.txt": "0 0.2 0.3 0.2 0.4 0.25 0.3 0.2 0.2", "a.png": PNG, "data.yaml": "names: [no]\nkpt_shape: [2, 2]"}
+    found = read_stills(written(tmp_path, files))
+    assert (found.label, found.stills[0].xyxy.round(3).tolist()) == ("no", [BALL])
+
+
+@pytest.mark.parametrize("label", [None, "ball"])
+def test_spellings_of_a_class_are_one_class(tmp_path, label):
+    files = {"set.xml": IMGLAB.replace("cone", "Ball"), "images/a.png": PNG}
+    assert len(read_stills(written(tmp_path, files) / "set.xml", label).stills[0].xyxy) == 2
+
+
+def test_an_image_is_sized_upright_and_damage_behind_its_header_is_counted(tmp_path):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    for ending in ("jpg", "png", "tif", "webp"):
+        Image.new("RGB", (100, 200)).save(written(tmp_path, {f"{ending}.txt": YOLO}) / f"{ending}.{ending}", exif=exif)
+    found = read_stills(written(tmp_path, {"cut.txt": YOLO, "cut.png": PNG[:60]}), "1").decodable()
+    assert [(still.size_wh, still.xyxy.round(3).tolist()) for still in found.stills] == [((200, 100), [BALL])] * 4
+    assert found.notes == ["Damaged images, left out: 1."]
 
 
 def test_faults_are_counted_and_stop_nothing(tmp_path):

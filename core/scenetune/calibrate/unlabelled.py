@@ -155,7 +155,9 @@ def _tune(site: Site, first: Windows, second: Windows, survey: Scene) -> None:
     site.add(tuning.metric_scaling(site.scene, tracks, size_wh[1]))
     site.add(tuning.fusion_windows(trace, tracks), tuning.bandwidths(trace, tracks))
     site.progress("Tuning", 0.5)
-    site.add(tuning.operating_point(site.tracks(second, site.scene.edit({"output": survey.output}))))
+    tuned = site.tracks(second, site.scene.edit({"output": survey.output}))
+    threshold = tuning.operating_point(tuned)
+    site.add(outside.with_weakest_people(threshold, tuned) if sample.source else threshold)
     if site.foregrounds is not None:
         unaided = site.tracks(first, survey.edit({"motion.enabled": False, "perspective": None}))
         walkers = unaided.seen[unaided.alive & unaided.lasting & (unaided.strength > 0.25 * unaided.usual_strength)]

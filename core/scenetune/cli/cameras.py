@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from pathlib import Path
 
 from scenetune.errors import ScenetuneError, line_error
@@ -88,8 +89,10 @@ def _listed(path: Path) -> list[Camera]:
         raise ScenetuneError(f"{path} has no column 'source'. Start it with a header from {', '.join(_COLUMNS)}.")
     delimiter = max(",;\t", key=lines[start].count)
     header = [re.sub(r"[ -]", "_", title.strip(' "').lower()) for title in lines[start].split(delimiter)]
-    if unknown := [title for title in header if title and title not in _COLUMNS]:
-        raise ScenetuneError(f"{path} has a column {unknown[0]!r}. Use only {', '.join(_COLUMNS)}.")
+    absent = [column for column in _COLUMNS if column not in header]
+    for title in (title for title in header if title and title not in _COLUMNS):
+        if "scene" in absent or get_close_matches(title, absent):  # passing over it could lose a scene unnoticed
+            raise ScenetuneError(f"{path} has a column {title!r}. Name it as one of {', '.join(absent)}, or remove it.")
     cameras = []
     for number, line in enumerate(lines[start + 1 :], start + 2):
         try:

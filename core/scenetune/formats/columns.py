@@ -10,7 +10,7 @@ from scenetune.formats.labels import MAX_COORDINATE
 
 Columns = TypeVar("Columns", bound=BaseModel)
 
-Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE, allow_inf_nan=False)]
 Four = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
 TrackNumber = Annotated[int, Field(ge=NO_ID, lt=2**31)]
 

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
@@ -81,6 +81,8 @@ _Columns = tuple[Floats, dict[int, list[str]]]
 
 def _as_programs_write(body: _Body, numeric: list[bool], textual: list[int]) -> _Columns | None:
     """At NumPy's speed, or None if any row is unusual."""
+    if body.delimiter == ";":  # the mark of decimal commas, beside which a point may group thousands
+        return None
     cells = _cells(body.lines[body.start], body.delimiter)
     floats = [float if is_number else object for is_number in numeric or [True] * len(cells)]
     # Whole numbers parse several times faster, so columns that start with one are tried as such.
@@ -101,10 +103,11 @@ def _as_programs_write(body: _Body, numeric: list[bool], textual: list[int]) -> 
 def _row_by_row(body: _Body, numeric: list[bool], textual: list[int]) -> _Columns:
     rows = [(number, _cells(line if numeric else line.strip(), body.delimiter)) for number, line in body.rows()]
     count, values = len(numeric) or len(rows[0][1]), []
+    decimal_marks = _decimal_marks((cell for _, cells in rows for cell in cells), body.delimiter)
     for number, cells in rows:
         if numeric and len(cells) <= count:
             cells = [cell if use else "0" for cell, use in zip_longest(cells, numeric, fillvalue="")]
-        values.append(_numbers(body.path, number, cells, body.delimiter))
+        values.append(_numbers(body.path, number, cells, decimal_marks))
         if len(cells) != count:
             model = "the header" if numeric else f"line {rows[0][0]}"
             fault = f"it has {len(cells)} values and {model} has {count}. Correct or remove it"
@@ -123,11 +126,16 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return cells
 
 
-def _numbers(path: StrPath, number: int, cells: list[str], delimiter: str) -> list[float]:
+def _decimal_marks(cells: Iterable[str], delimiter: str) -> set[str]:
+    """Those that some number shows beyond doubt, or else the usual one."""
+    numbers = (_NUMBER.fullmatch(cell) for cell in cells if not _GROUPED_THOUSANDS.fullmatch(cell))
+    return {number[1][0] for number in numbers if number and number[1]} or {"," if delimiter == ";" else "."}
+
+
+def _numbers(path: StrPath, number: int, cells: list[str], decimal_marks: set[str]) -> list[float]:
     values = []
     for cell in cells:
-        # Between commas, a comma in a quoted cell could be a decimal mark or group the thousands.
-        if delimiter == "," and "," in cell and _GROUPED_THOUSANDS.fullmatch(cell):
+        if _GROUPED_THOUSANDS.fullmatch(cell) and cell[-4] not in decimal_marks:
             raise line_error(path, number, f"{cell!r} can be read two ways. Save numbers without digit grouping")
         try:
             values.append(float(cell.replace(",", ".")))

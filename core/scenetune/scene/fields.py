@@ -65,7 +65,7 @@ class Settings(BaseModel):
         *parents, key = (step for step in fault["loc"] if isinstance(step, str))
         for parent in parents:
             block = (parent in block.model_fields and block_in(block.model_fields[parent].annotation)) or block
-        alike = get_close_matches(key.lower(), block.model_fields, n=1)
+        alike = get_close_matches(key.lower(), block.model_fields, n=1, cutoff=0.65)
         return describe(error) + "".join(f" The nearest is {name}." for name in alike)
 
 

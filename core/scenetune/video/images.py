@@ -9,7 +9,7 @@ import numpy as np
 
 from scenetune.arrays import Image
 from scenetune.errors import ScenetuneError
-from scenetune.files import read_bytes
+from scenetune.files import read_bytes, read_text
 from scenetune.image_files import ENDINGS, decoded
 from scenetune.limits import checked_size
 from scenetune.video.base import ASSUMED_FPS, Reader, Video
@@ -62,7 +62,7 @@ def open_folder(folder: Path) -> Images:
         return Images(folder, images_in(folder))
     parser = configparser.ConfigParser(interpolation=None)
     try:
-        parser.read_string(read_bytes(info, "sequence file").decode("utf-8-sig", "replace"), info.name)
+        parser.read_string(read_text(info, "sequence file"), info.name)
         values = {key: value for section in parser.values() for key, value in section.items()}
         fps = float(values.get("framerate", ASSUMED_FPS))
         expected = int(values["seqlength"]) if "seqlength" in values else None

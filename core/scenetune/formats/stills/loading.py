@@ -62,8 +62,8 @@ def read_stills(path: StrPath, label: str | None = None, images: StrPath | None 
     """`label` is a class's name or number. `images` is their folder, if they are not near the labels."""
     path = Path(path)
     album, label_files = read_album(path)
-    kind = _chosen_class(object_kinds(album.kinds), label, path)
-    labels = boxes_of(album, np.arange(len(album.pictures)), {kind}, path)
+    kinds = _chosen_class(object_kinds(album.kinds), label, path)
+    labels = boxes_of(album, np.arange(len(album.pictures)), set(kinds), path)
     finder = ImageFinder(path, None if images is None else Path(images))
     files = [finder.find(picture.name, file) for picture, file in zip(album.pictures, label_files, strict=True)]
     sources = [file or picture.embedded for picture, file in zip(album.pictures, files, strict=True)]
@@ -92,7 +92,7 @@ def read_stills(path: StrPath, label: str | None = None, images: StrPath | None 
     found = list(filter(None, files))
     if path.is_dir():
         counts["Images with no label file, left out"] = _count_others(finder.images, found)
-    name = kind.name or ("" if kind.number is None else str(kind.number))
+    name = kinds[0].name or ("" if kinds[0].number is None else str(kinds[0].number))
     return StillSet(stills, name, [*labels.warnings, *_notes(counts)], [*dict.fromkeys(label_files), *found])
 
 
@@ -114,14 +114,15 @@ def as_labels(stills: Sequence[Still]) -> Labels:
     return Labels.of(boxes, ignored, np.arange(len(stills)))
 
 
-def _chosen_class(found: list[Kind], label: str | None, path: Path) -> Kind:
-    """Classes that have only names are numbered in alphabetical order."""
+def _chosen_class(found: list[Kind], label: str | None, path: Path) -> list[Kind]:
+    """In all its spellings. Classes that have only names are numbered in alphabetical order."""
     if not found:
         raise ScenetuneError(f"{path} has no boxes. Label some objects first.")
     kinds = sorted(found, key=lambda kind: (kind.number or 0, kind.name or ""))
     unnumbered = all(kind.number is None for kind in kinds)
     listed = [Kind(place, kind.name) for place, kind in enumerate(kinds)] if unnumbered else kinds
-    return kinds[choose(listed, label, path, "--label", usual=())[0]]
+    offered = kinds if label is None and all(kind.answers_to(str(kinds[0])) for kind in kinds) else listed
+    return [kinds[place] for place in choose(offered, label, path, "--label", usual=())]
 
 
 def _fitted(labels: Labels, stated: list[Size | None], real: list[Size | None], counts: Counter[str]) -> Labels:

@@ -22,10 +22,11 @@ def read_album(path: Path) -> tuple[Album, list[Path]]:
         raise ScenetuneError(f"The labels {path} do not exist. Check the path.")
     folder, files = (path, files_in(path, _ENDINGS)) if path.is_dir() else (path.parent, [path])
     by_ending: dict[str, tuple[Album, list[Path]]] = {ending: (Album(), []) for ending in _ENDINGS}
-    names = yolo_text.class_names(folder) if any(file.suffix.lower() == ".txt" for file in files) else {}
+    has_text = any(file.suffix.lower() == ".txt" for file in files)
+    data_set = yolo_text.data_set_of(folder) if has_text else yolo_text.DataSet({})
     for file in files:
         album, stated_in = by_ending.get(file.suffix.lower(), by_ending[".xml"])
-        _add(album, file, names)
+        _add(album, file, data_set)
         stated_in += [file] * (len(album.pictures) - len(stated_in))
     album, stated_in = max(by_ending.values(), key=lambda found: len(found[1]))
     if not stated_in:
@@ -36,11 +37,11 @@ def read_album(path: Path) -> tuple[Album, list[Path]]:
     return album, stated_in
 
 
-def _add(album: Album, file: Path, names: dict[int, str]) -> None:
+def _add(album: Album, file: Path, data_set: yolo_text.DataSet) -> None:
     ending = file.suffix.lower()
     try:
         if ending == ".txt":
-            yolo_text.add_yolo(album, file, names)
+            yolo_text.add_yolo(album, file, data_set)
         elif ending in (".xml", ".zip"):
             root = read_xml(file, "label file")
             if cvat.recognises(root):  # a video's frames go by the names that CVAT saves them under

@@ -1,6 +1,7 @@
 """YOLO's text files: one an image, with a class and a box or an outline in fractions on each line."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from scenetune.classes import Kind
 from scenetune.errors import ScenetuneError, line_error
@@ -13,27 +14,33 @@ _NAME_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
 _FARTHEST = 3  # images; beyond this, they are pixels
 
 
-def class_names(folder: Path) -> dict[int, str]:
-    """From a list or a data set's YAML file, here or up to two folders above. There need be none."""
+class DataSet(NamedTuple):
+    names: dict[int, str]
+    has_key_points: bool = False  # they follow each box, and could pass for an outline
+
+
+def data_set_of(folder: Path) -> DataSet:
+    """From a list of names or a YAML file, here or up to two folders above. There need be none."""
     for place in (folder, *folder.resolve().parents[:2]):
         for name in sorted(file.name for file in place.iterdir()):
             if name.endswith(".names") or name in _NAME_LISTS:
-                return dict(enumerate(line.strip() for line in read_text(place / name, "list of classes").splitlines()))
-            if name in ("data.yaml", "dataset.yaml") and (names := _names_in(place / name)):
-                return names
-    return {}
+                return DataSet(dict(enumerate(map(str.strip, read_text(place / name, "list of classes").splitlines()))))
+            if name in ("data.yaml", "dataset.yaml") and (found := _described_in(place / name)).names:
+                return found
+    return DataSet({})
 
 
-def _names_in(file: Path) -> dict[int, str]:
+def _described_in(file: Path) -> DataSet:
     content = read_yaml(file, "data set file")
     try:
         names = content.get("names") or ()
-        return {int(key): str(name) for key, name in (names.items() if isinstance(names, dict) else enumerate(names))}
+        numbered = names.items() if isinstance(names, dict) else enumerate(names)
+        return DataSet({int(number): str(name) for number, name in numbered if name}, "kpt_shape" in content)
     except (AttributeError, TypeError, ValueError) as error:
         raise ScenetuneError(f"{file} has no list of names. Repair or remove the file.") from error
 
 
-def add_yolo(album: Album, path: Path, names: dict[int, str]) -> None:
+def add_yolo(album: Album, path: Path, data_set: DataSet) -> None:
     """Adds nothing for a text file of another kind, such as a list of images or a README."""
     lines = [
         (number, line.replace(",", " " if "." in line else ".").split())
@@ -46,8 +53,8 @@ def add_yolo(album: Album, path: Path, names: dict[int, str]) -> None:
     for number, cells in lines:
         try:
             kind, *values = map(float, cells)
-            xyxy = _bounds(values)
-            album.add(Kind(int(kind), names.get(int(kind)) or None), xyxy)
+            xyxy = _bounds(values[:4] if data_set.has_key_points else values)
+            album.add(Kind(int(kind), data_set.names.get(int(kind)) or None), xyxy)
         except (ValueError, OverflowError):
             raise line_error(path, number, "it is not a class, a centre and a size. Correct or remove it") from None
         if max(xyxy) > _FARTHEST or min(xyxy) < -_FARTHEST:

@@ -1,0 +1,41 @@
+"""Where calibration puts the threshold for another detector's boxes."""
+
+import numpy as np
+import pytest
+
+from made_footage import write_clip
+from scenetune.formats import read_results
+
+FRAMES = 60
+SCORES = (0.6, 0.8, 0.82, 0.85, 0.87, 0.9, 0.92, 0.95)
+
+
+@pytest.fixture
+def reported(tmp_path, monkeypatch, command):
+    """Calibrates on eight walkers and these further rows, and gives the boxes that a run then reports."""
+    monkeypatch.chdir(tmp_path)
+    write_clip("a.mp4", numbers=[0] * FRAMES, size_wh=(640, 240))
+
+    def run(more=()):
+        rows = [
+            (frame + 1, -1, 10 + 55 * walker + 3 * frame, 150, 20, 60, score + frame % 5 / 1000)
+            for frame in range(FRAMES)
+            for walker, score in enumerate(SCORES)
+        ]
+        np.savetxt("det.txt", [*rows, *more], "%g", ",")
+        given = ("a.mp4", "--detections", "det.txt")
+        assert command("calibrate", *given, "-o", "a.json").status == 0
+        assert command("run", *given, "--scene", "a.json", "-o", "out.txt").status == 0
+        return read_results("out.txt").in_frames(range(5, FRAMES))
+
+    return run
+
+
+def test_a_detector_with_no_false_boxes_keeps_its_lowest(reported):
+    assert len(reported()) == len(SCORES) * (FRAMES - 5)
+
+
+def test_a_detectors_low_flickering_boxes_are_dropped_and_its_weak_walkers_kept(reported):
+    boxes = reported([(frame + 1, -1, 10 + frame * 233 % 600, 20, 20, 60, 0.3) for frame in range(FRAMES)])
+    assert (boxes.xyxy[:, 1] > 100).all()
+    assert len(boxes) == len(SCORES) * (FRAMES - 5)
