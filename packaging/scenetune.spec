@@ -7,6 +7,7 @@ from pathlib import Path
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 from PySide6.QtGui import QImage
 
+import scenetune
 import scenetune_resources
 
 sys.path.insert(0, SPECPATH)
@@ -19,6 +20,13 @@ VERSIONED = ("scenetune", "numpy", "numba", "av", "opencv-python-headless", "pyo
 # Graphics and OpenCL drivers need the system's own libraries, which may be newer than the builder's. So would GTK.
 LEFT_TO_THE_SYSTEM = ("libstdc++.so", "libgcc_s.so", "libgbm.so", "libqgtk3", "libgtk", "libgdk", "libcairo", "libpango")
 
+
+def modules_with_kernels():
+    core = Path(scenetune.__file__).parent
+    files = (file for file in core.rglob("*.py") if "@kernel" in file.read_text(encoding="utf-8"))
+    return [".".join(file.relative_to(core.parent).with_suffix("").parts) for file in files]
+
+
 analysis = Analysis(
     [str(HERE / "start.py")],
     # The window reads the icon font of qtawesome without importing it.
@@ -28,7 +36,8 @@ analysis = Analysis(
         *(file for name in VERSIONED for file in copy_metadata(name)),
     ],
     excludes=["dask", "distributed", "matplotlib", "mypy", "onnx", "pytest", "setuptools", "tkinter"],
-    module_collection_mode={"scenetune": "pyz+py"},  # kernels are kept on disk by the content of their files
+    # Kernels are kept on disk by the content of their files, and by their paths, which only plain source has.
+    module_collection_mode={"scenetune": "pyz+py"} | dict.fromkeys(modules_with_kernels(), "py"),
 )
 binaries = [entry for entry in analysis.binaries if not Path(entry[0]).name.startswith(LEFT_TO_THE_SYSTEM)]
 
