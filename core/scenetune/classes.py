@@ -52,7 +52,7 @@ def choose(
     kinds: Sequence[Kind], wanted: str | None, owner: object, option: str = "--class", usual: Sequence[str] = _PEOPLE
 ) -> list[int]:
     """The places of the wanted class. With no wish, that is the only class, or else one with a `usual` name."""
-    if wanted is None and len({(kind.number, _plain(kind.name or "")) for kind in kinds}) <= 1:
+    if wanted is None and len({_plain(kind.name) if kind.name else kind.number for kind in kinds}) <= 1:
         return list(range(len(kinds)))
     for name in usual if wanted is None else (wanted,):
         if places := [place for place, kind in enumerate(kinds) if kind.answers_to(name)]:

@@ -88,7 +88,7 @@ def test_mot15_labels_have_no_classes(saved):
     labels = read_labels(saved("4,1,1,1,10,20,1,3,7,0\n2,2,1,1,10,20,0,-4.1,2,0\n"))
     assert labels.boxes == Detections([[0, 0, 10, 20]] * 2, frames=[1, 3], ids=[2, 1])
     assert labels.ignored.tolist() == [True, False]
-    assert [labels.is_labelled(frame) for frame in range(5)] == [True, True, True, True, False]
+    assert labels.frames.tolist() == [0, 1, 2, 3]
 
 
 def test_mot16_labels_keep_people_ignore_their_like_and_drop_cars(saved):

@@ -8,6 +8,7 @@ from scenetune.analysis import label_editing
 from scenetune.analysis.evaluation import Outcome, evaluate
 from scenetune.formats import Labels, read_labels
 from scenetune.formats.label_file import IgnoreRegion, Key, LabelFile, Track
+from scenetune.formats.writing import write_labels
 
 WALKER = Track(4, (Key(2, (0, 0, 10, 20)), Key(6, (40, 8, 50, 28))))
 
@@ -45,7 +46,7 @@ def test_evaluation_sees_interpolated_people_on_complete_frames_only(tmp_path):
 
 
 def test_the_mot_export_reads_back_as_the_same_boxes(tmp_path):
-    LABELS.export_mot(tmp_path / "gt.txt")
+    write_labels(LABELS.to_labels(), "mot", tmp_path / "gt.txt")
     exported, direct = read_labels(tmp_path / "gt.txt"), LABELS.to_labels()
     assert exported.boxes.replace(ids=np.where(exported.ignored, -1, exported.boxes.ids)) == direct.boxes
     assert exported.ignored.tolist() == direct.ignored.tolist()

@@ -1,12 +1,15 @@
 """Files that a release wrote must open whole in every later one. Never write these fixtures again."""
 
 import json
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
+import pytest
 
-from scenetune import Detector, Scene
-from scenetune.formats import read_labels
+from scenetune import Detections, Detector, Scene
+from scenetune.analysis import chunk
+from scenetune.formats import read_labels, read_results
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
 
@@ -35,3 +38,18 @@ def test_labels():
     assert labels.frames.tolist() == [3, 4, 9]
     assert labels.boxes[~labels.ignored].xyxy.tolist() == [[10, 2, 20, 22], [20, 4, 30, 24]]
     assert labels.regions == ((100, 100, 200, 200),)
+
+
+BOXES = Detections([[1.5, 2, 30, 40], [5, 6, 7, 8.25]], [0.75, 0.5], [0, 2], [1, 2], [False, True])
+
+
+def test_results():
+    assert read_results(FORMAT_1 / "results.jsonl") == BOXES
+    assert read_results(FORMAT_1 / "results.txt") == BOXES.replace(predicted=False)
+
+
+def test_stored_windows_are_read_as_written_until_their_version_is_raised():
+    data = (FORMAT_1 / "chunk.windows").read_bytes()
+    with nullcontext() if chunk.FORMAT_VERSION == 1 else pytest.raises(ValueError, match="checksum"):
+        windows = chunk.Chunk.from_bytes(data, 0, layout=None).windows
+        assert (windows.body, windows.part, windows.times[2]) == (BOXES, BOXES[:1], 0.2)

@@ -8,9 +8,9 @@ from pathlib import Path
 from scenetune.analysis.jobs import Job, Report, Watcher, run_job
 from scenetune.analysis.outputs import STANDARD_OUTPUT
 from scenetune.errors import ScenetuneError
+from scenetune.scene.storage import with_model_paths
 from scenetune.threads import thread_count
 from scenetune.video import is_live, shown
-from scenetune_resources import bundled_models
 
 _CONNECT_SECONDS = 10
 
@@ -86,10 +86,6 @@ def _check_outputs(jobs: Sequence[Job]) -> None:
 
 def _with_absolute_paths(job: Job) -> Job:
     """A worker has another current folder."""
-    models = {field: job.scene.get(field) for field in ("scan.body_model", "scan.part_model")}
-    files = {
-        field: str(Path(name).absolute()) for field, name in models.items() if name not in (None, *bundled_models())
-    }
     detections = job.detections
     if detections:
         detections = replace(
@@ -99,6 +95,6 @@ def _with_absolute_paths(job: Job) -> Job:
         job,
         source=str(Path(job.source).absolute()),
         output=str(Path(job.output).absolute()),
-        scene=job.scene.edit(files),
+        scene=with_model_paths(job.scene, lambda model: str(Path(model).absolute())),
         detections=detections,
     )

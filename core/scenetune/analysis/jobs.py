@@ -37,9 +37,8 @@ class Job:
     @property
     def inputs(self) -> list[Path]:
         """The files that it names, which no output may replace."""
-        models = filter(None, [self.scene.scan.body_model, self.scene.scan.part_model])
         footage = [] if is_live(self.source) else [self.source]
-        return [*map(Path, [*footage, *models]), *(self.detections.paths if self.detections else [])]
+        return [*map(Path, [*footage, *self.scene.model_files]), *(self.detections.paths if self.detections else [])]
 
 
 @dataclass

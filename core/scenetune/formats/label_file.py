@@ -18,7 +18,6 @@ from scenetune.files import StrPath, read_bytes, replacing
 from scenetune.formats.columns import TrackNumber
 from scenetune.formats.documents import read_json
 from scenetune.formats.labels import MAX_SPELT_OUT, Labels
-from scenetune.formats.mot import format_labels
 from scenetune.scene.fields import Settings
 
 ENDING = ".labels.json"
@@ -155,11 +154,6 @@ class LabelFile:
         )
         with replacing(path) as scratch:
             scratch.write_text(stored.model_dump_json().replace('{"frame"', '\n{"frame"') + "\n", encoding="utf-8")
-
-    def export_mot(self, path: StrPath) -> None:
-        """The complete frames as MOTChallenge ground truth, in which ignore regions are distractors."""
-        with replacing(path) as scratch:
-            scratch.write_bytes(format_labels(self.to_labels()).encode())
 
 
 class _Stored(Settings):

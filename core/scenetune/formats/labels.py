@@ -38,10 +38,6 @@ class Labels:
         shares = covered_shares(detections.xyxy, np.reshape(self.regions, (-1, 4)))
         return np.asarray((shares >= _MOSTLY).any(axis=1))
 
-    def is_labelled(self, frame: int) -> bool:
-        row = int(np.searchsorted(self.frames, np.int32(frame)))
-        return row < len(self.frames) and bool(self.frames[row] == frame)
-
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, Labels)

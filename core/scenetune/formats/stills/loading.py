@@ -121,8 +121,7 @@ def _chosen_class(found: list[Kind], label: str | None, path: Path) -> list[Kind
     kinds = sorted(found, key=lambda kind: (kind.number or 0, kind.name or ""))
     unnumbered = all(kind.number is None for kind in kinds)
     listed = [Kind(place, kind.name) for place, kind in enumerate(kinds)] if unnumbered else kinds
-    offered = kinds if label is None and all(kind.answers_to(str(kinds[0])) for kind in kinds) else listed
-    return [kinds[place] for place in choose(offered, label, path, "--label", usual=())]
+    return [kinds[place] for place in choose(listed, label, path, "--label", usual=())]
 
 
 def _fitted(labels: Labels, stated: list[Size | None], real: list[Size | None], counts: Counter[str]) -> Labels:
