@@ -113,16 +113,18 @@ def test_progress_shows_off_a_terminal(command, monkeypatch):
     assert "Detecting: 4 of 6 frames" in command("run", "door.mp4", "--detections", "door.txt", "-o", "a.txt").err
 
 
-def test_compiling_is_explained_once(capsys):
+def test_compiling_is_explained_and_shows_progress(monkeypatch):
     import numba
 
-    compiled = numba.njit(lambda number: number + 1)
-    with progress.explaining_compilation():
-        compiled(1), compiled(1.5)
-    assert capsys.readouterr().err.count("Compiling") == 1
-    with progress.explaining_compilation():
-        compiled(1)
-    assert not capsys.readouterr().err
+    from scenetune.cli import compiling
+
+    monkeypatch.setattr(compiling, "LINE_EVERY", 0)
+    compiled, said = numba.njit(lambda number: number + 1), []
+    for numbers in ((1, 1.5), (1,)):
+        with compiling.explaining_compilation(said.append, runs_blocks=False):
+            list(map(compiled, numbers))
+    assert said[0].startswith("Compiling for this processor")
+    assert said[1:] == ["Compiling: 1 functions are done.", "Compiling: 2 functions are done."]
 
 
 # Loaded by each worker. The first to reach a fourth frame is killed, with its output half written.

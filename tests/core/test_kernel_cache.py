@@ -43,8 +43,8 @@ def test_a_read_only_install_keeps_kernels_for_the_user_until_a_called_file_chan
     assert [start(package), start(package)] == ["11 compiled", "11 loaded"]
     set_offset(package, 20)
     assert start(package) == "21 compiled"
-    for index in (package.parent / "cache").rglob("*.nbi"):
-        index.write_bytes(index.read_bytes()[:40])
+    (kept,) = (package.parent / "cache").rglob("*.kernel")
+    kept.write_bytes(kept.read_bytes()[:40])
     assert [start(package), start(package)] == ["21 compiled", "21 loaded"]
 
 

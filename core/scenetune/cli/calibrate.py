@@ -74,7 +74,7 @@ def calibrate(
                 check_ending(path, ending)
                 check_writable(path, inputs)
         boxes = open_boxes(start, video, files)
-        with stages() as progress:
+        with stages(runs_blocks=True) as progress:
             result = calibration.calibrate(
                 video,
                 start,

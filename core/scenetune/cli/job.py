@@ -12,7 +12,8 @@ import typer
 from scenetune.analysis.batch import run_batch, run_on_cluster
 from scenetune.analysis.jobs import Job, Report, Watcher, run_job
 from scenetune.analysis.outputs import STANDARD_OUTPUT
-from scenetune.cli.progress import counting_frames, explaining_compilation, say
+from scenetune.cli.compiling import explaining_compilation
+from scenetune.cli.progress import counting_frames, say
 from scenetune.errors import ScenetuneError
 from scenetune.video import is_live
 
@@ -65,7 +66,7 @@ def _watching(jobs: Sequence[Job]) -> Iterator[Watcher]:
     results_on_screen = any(job.output == STANDARD_OUTPUT for job in jobs) and sys.stdout.isatty()
     with (
         stopping_on_signals(gently=any(is_live(job.source) for job in jobs)) as stop,
-        explaining_compilation(),
+        explaining_compilation(say, runs_blocks=True),
         counting_frames(hidden=results_on_screen) as show,
     ):
         yield Watcher(

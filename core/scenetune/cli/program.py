@@ -1,5 +1,6 @@
 """The set of commands, and how each kind of failure ends."""
 
+import gc
 import re
 import sys
 from collections.abc import Callable
@@ -82,6 +83,7 @@ def build_program(without_command: Callable[[], None]) -> typer.Typer:
 
 def run_program(program: typer.Typer) -> None:
     """A user's mistake ends in one line. Typer ends an interrupt or a closed pipe quietly."""
+    gc.set_threshold(50_000)  # by default, searching the libraries' objects for cycles takes a tenth of the start
     try:
         program(prog_name="scenetune")
     except ScenetuneError as error:

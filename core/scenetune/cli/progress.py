@@ -1,7 +1,6 @@
 """Progress and messages, on standard error."""
 
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
@@ -28,25 +27,6 @@ def say(text: str) -> None:
 
 
 @contextmanager
-def explaining_compilation() -> Iterator[None]:
-    """Says why nothing moves, the first time that a kernel is not found on disk."""
-    from numba.core import event
-
-    class Listener(event.Listener):  # type: ignore[misc]
-        first = threading.Lock()
-
-        def on_start(self, _: object) -> None:
-            if self.first.acquire(blocking=False):
-                say("Compiling for this processor, which takes up to half a minute. Later runs start at once.")
-
-        def on_end(self, _: object) -> None:
-            """The work's own progress takes over."""
-
-    with event.install_listener("numba:compile", Listener()):
-        yield
-
-
-@contextmanager
 def counting_frames(unit: str = "frames", hidden: bool = False) -> Iterator[Callable[[str, int, int | None], None]]:
     """Yield a function of a name, how much of it is done and the total, if there is one. Each name has a bar."""
     console = Console(stderr=True, markup=False, highlight=False)
@@ -69,12 +49,14 @@ def counting_frames(unit: str = "frames", hidden: bool = False) -> Iterator[Call
 
 
 @contextmanager
-def stages() -> Iterator[Callable[[str, float], None]]:
+def stages(runs_blocks: bool = False) -> Iterator[Callable[[str, float], None]]:
     """Yield a function of the stage and the share of it that is done. Off a terminal, each stage prints one line."""
+    from scenetune.cli.compiling import explaining_compilation
+
     console = Console(stderr=True, markup=False, highlight=False)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     with (
-        explaining_compilation(),
+        explaining_compilation(say, runs_blocks),
         Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar,
     ):
         task = bar.add_task("", total=1)

@@ -1,9 +1,7 @@
 """The pipeline one frame at a time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from time import perf_counter
-
-import numpy as np
 
 from scenetune.arrays import Image
 from scenetune.detect.adaptive import PACES, Governor, Pace
@@ -90,14 +88,3 @@ class Pipeline:
 def at_pace(scene: Scene, pace: Pace) -> Scene:
     """The scene at one place on the trade-off between speed and accuracy."""
     return scene.edit({"scan.pyramid": pace.pyramid, "scan.every": pace.every})
-
-
-def warm_up() -> None:
-    """Compile the kernels that the default scene uses, or load them from disk."""
-    noise = np.random.default_rng(0).integers(0, 256, (136, 104, 3), np.uint8)
-    low = {"thresholds.body": -3, "thresholds.part": -3, "fusion.stand_in_score": -3, "scan.upscale": 2}
-    scene = Scene().edit(low)
-    windows = Scanner(scene, (104, 136)).scan(noise)
-    # Noise scores too low for any threshold.
-    raised = {role: getattr(windows, role).replace(scores=1.0) for role in ("body", "part")}
-    run_blocks(replace(windows, **raised), scene, device="cpu")

@@ -69,7 +69,8 @@ class Run:
         self.start = key
         self.position = -1  # the last one asked for
         self._shown: tuple[int, Picture] | None = None
-        self._pictures = self._placed(self._begin(packets, keys[: key_number + 1], next_key))
+        pictures = self._begin(packets, keys[: key_number + 1], next_key)
+        self._pictures = _placed(pictures, self.start)
         self._coming: tuple[int, Picture] | None = None
 
     def _begin(self, packets: PacketReader, keys: Ints, next_key: int) -> Iterator[Picture]:
@@ -101,12 +102,6 @@ class Run:
                 break
         return following
 
-    def _placed(self, pictures: Iterator[Picture]) -> Iterator[tuple[int, Picture]]:
-        position = self.start - 1
-        for picture in pictures:
-            position = max(position + 1, picture.packet - picture.reorder_depth)  # jumps over lost frames
-            yield position, picture
-
     def first(self) -> tuple[int, av.VideoFrame] | None:
         """The position and content of the first picture. Ask before advancing."""
         self._coming = self._coming or next(self._pictures, None)
@@ -124,6 +119,14 @@ class Run:
             return None, True
         shown_at, picture = self._shown
         return picture.frame, shown_at != position or picture.frame.is_corrupt
+
+
+def _placed(pictures: Iterator[Picture], start: int) -> Iterator[tuple[int, Picture]]:
+    """Not a method: a run that refers to itself would keep its decoder until the next garbage collection."""
+    position = start - 1
+    for picture in pictures:
+        position = max(position + 1, picture.packet - picture.reorder_depth)  # jumps over lost frames
+        yield position, picture
 
 
 def _releasing(held: deque[Picture], rest: Iterator[Picture]) -> Iterator[Picture]:
