@@ -38,7 +38,7 @@ class Job:
     def inputs(self) -> list[Path]:
         """The files that it names, which no output may replace."""
         footage = [] if is_live(self.source) else [self.source]
-        return [*map(Path, [*footage, *self.scene.model_files]), *(self.detections.paths if self.detections else [])]
+        return [*map(Path, footage), *self.scene.model_files, *(self.detections.paths if self.detections else [])]
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """The scene: everything that decides a result, and nothing about the machine."""
 
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator
@@ -52,9 +53,9 @@ class Scene(Settings):
         return text
 
     @property
-    def model_files(self) -> list[str]:
+    def model_files(self) -> list[Path]:
         """Its models, except the bundled ones."""
-        return list(storage.model_files(self).values())
+        return [Path(model) for model in storage.model_files(self).values()]
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
