@@ -125,6 +125,9 @@ def test_a_site_model_holds_no_path_and_leads_to_no_file_but_a_bundled_one(calib
     Model(described, model.weights).save(tmp_path / "site.npz")
     scene = START.edit({"scan.body_model": str(tmp_path / "site.npz")})
     assert site_model.original_model(scene) == str(tmp_path / "site.npz")
+    assert site_model.name_after(str(tmp_path / "base.npz")) == "base.npz at this site"
+    people = Detections([[0, 0, 9, 30]] * 50, ids=range(50))
+    assert "a site model already" in site_model.propose(scene, None, None, people, people, None, None).text
 
 
 def test_somebody_who_never_moves_is_still_reported(images, tmp_path):

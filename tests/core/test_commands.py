@@ -99,7 +99,7 @@ def test_an_annotated_video_shows_the_polygons(command, people):
         ("run clip -o out.txt --min-score nan", "--min-score"),
         ("run clip -o out.txt --device cuda", "opencl"),
         ("run clip -o out.txt --threads 0", "threads"),
-        ("eval absent.txt absent.xml", "absent.txt"),
+        ("eval absent.txt absent.xml", "absent.xml"),
         ("open absent.mp4", "absent.mp4"),
         ("open clip --labels absent.xml", "absent.xml"),
     ],

@@ -180,7 +180,7 @@ def test_an_address_is_shown_without_secrets(address, name):
 
 
 @pytest.mark.parametrize(
-    "line", ["URL", "open a.mp4 URL", "eval URL gt.txt", "run a.mp4 -o a.txt --scene=URL", "calibrate URL -o a.json"]
+    "line", ["URL", "open a.mp4 URL", "eval found.txt URL", "run a.mp4 -o a.txt --scene=URL", "calibrate URL -o a.json"]
 )
 def test_a_misplaced_address_is_not_repeated(command, line):
     ending = command(*line.replace("URL", f"rtsp://admin:{PASSWORD}@cam.invalid/main").split())

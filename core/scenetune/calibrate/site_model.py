@@ -40,6 +40,11 @@ class Examples:
     positive: Mask
 
 
+def name_after(base: str) -> str:
+    """Without the folder, since a site model is passed around with its scene."""
+    return Path(base).name + TRAINED_FROM
+
+
 def original_model(scene: Scene) -> str:
     """The bundled model that the scene's site model came from, so that calibrating again does not drift."""
     name = load_detectors(scene)[0].model.description.name
@@ -82,7 +87,7 @@ def propose(
         return Proposal(TITLE, f"Left alone: the refitted model was no better. {figures}")
     solution = _refit(original, examples, np.ones_like(later))
     note = f"Refitted on {examples.positive.sum()} views of one camera's people."
-    name = model.description.name if is_refitted else Path(scene.scan.body_model).name + TRAINED_FROM
+    name = model.description.name if is_refitted else name_after(scene.scan.body_model)
     description = model.description.model_copy(update={"bias": float(solution[-1]), "name": name, "note": note})
     refitted = Model(description, solution[:-1].reshape(model.weights.shape).astype(np.float32))
     path = unsaved_models_folder() / f"{refitted.fingerprint[:8]}.npz"
