@@ -57,7 +57,7 @@ from PySide6.QtWidgets import QApplication
 from scenetune_app.launch import main
 application, beats = QApplication([]), []
 def beat():
-    window = next(each for each in application.topLevelWidgets() if hasattr(each, "bench"))
+    window = next(each for each in application.topLevelWidgets() if hasattr(each, "page_dock"))
     if window.windowHandle().isExposed():
         beats.append(time.time())
     if window.bench.results.preview:

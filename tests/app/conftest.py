@@ -244,6 +244,7 @@ class Driver:
         import pyqtgraph
 
         pyqtgraph.setConfigOption("mouseRateLimit", 0)  # or it drops moves that come faster than a hand's
+        self.wait(plot.view.isVisible)
         plot.grab()
         ends = (QPointF(plot.view.mapFromScene(plot.area.mapViewToScene(QPointF(*xy)))) for xy in (start, end))
         self.drag_on(plot.view.viewport(), *ends)

@@ -73,6 +73,7 @@ def test_one_control_sets_the_speed_and_shows_what_it_costs(user):
     page.refresh()
     fastest = points[-1]
     plot = page.curve
+    user.wait(plot.view.isVisible)
     plot.grab()
     where = plot.area.mapViewToScene(QPointF(1000 * fastest.seconds, 100 * np.nan_to_num(fastest.ap50)))
     place = QPointF(plot.view.mapFromScene(where))

@@ -108,6 +108,6 @@ def test_a_difference_counts_boxes_and_frames_and_ignores_small_shifts():
 
 def test_the_survey_finds_parts_outside_the_fusion_window_even_with_fusion_off():
     made = windows_of([window(100, 100, 2)], [window(110, 95, 3, scale=0.8), window(80, 120, 1), window(700, 100)])
-    found = survey.part_offsets([made], BARE)
+    found = survey.part_offsets(made, BARE)
     assert found.offsets == pytest.approx(np.array([[0.2, -0.05, 0.8], [-0.4, 0.2, 1]]))
     assert found.weights == pytest.approx([6, 2])

@@ -40,6 +40,7 @@ class Calibrator(QObject):
         self._state.region_requested.connect(self._plan_region)
         bench.results.clip_changed.connect(self._clip_changed)
         bench.document.scene_changed.connect(self._check)
+        bench.results.progress_changed.connect(self._check)
 
     @property
     def busy(self) -> bool:
@@ -71,7 +72,8 @@ class Calibrator(QObject):
         self._check()
 
     def _check(self) -> None:
-        clip, scene = self._bench.results.clip, self._bench.document.scene
+        """Not while the kernels load, when a third busy thread would hold up the window."""
+        clip, scene = self._bench.results.clip if self._bench.results.ready else None, self._bench.document.scene
         if (subject := (clip, scene.reference_size, scene.reference_picture)) != self._checked:
             self._checked = subject
             self._checker.cancel()

@@ -54,6 +54,9 @@ class Coordinator(QObject):
         self._quiet.timeout.connect(self._update_whole_clip)
         self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settling.timeout.connect(lambda: self._show(settle=True))
+        self._surveying = QTimer(self, singleShot=True, interval=_QUIET_MS)  # once a new page has been made
+        self._surveying.timeout.connect(self._survey)
+        self._timers = (self._quiet, self._settling, self._surveying)
         bench.playback.moved.connect(self._moved)
         bench.playback.changed.connect(self._show)
         bench.document.scene_edited.connect(self._scenes_changed)
@@ -64,8 +67,7 @@ class Coordinator(QObject):
     def busy(self) -> bool:
         return (
             self._bench.document.busy
-            or self._quiet.isActive()
-            or self._settling.isActive()
+            or any(timer.isActive() for timer in self._timers)
             or any(worker.busy for worker in (*self._clip_workers, self._starter))
         )
 
@@ -98,8 +100,8 @@ class Coordinator(QObject):
             worker.close()
 
     def _release_clip(self) -> None:
-        self._quiet.stop()
-        self._settling.stop()
+        for timer in self._timers:
+            timer.stop()
         for worker in self._clip_workers:
             worker.cancel()
         for worker in self._clip_workers:
@@ -147,7 +149,7 @@ class Coordinator(QObject):
         if now.probe != before.probe:
             self._explain()
         if now.page != before.page:
-            self._survey()
+            self._surveying.start()
 
     def _show(self, settle: bool = False) -> None:
         self._settling.stop()

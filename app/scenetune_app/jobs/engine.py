@@ -137,7 +137,8 @@ class Engine:
         yield survey.row_profile(samples, scene) if samples else None
 
     def survey_offsets(self, scene: Scene) -> Job[survey.PartOffsets]:
-        yield survey.part_offsets(survey.sample_windows(self._source(scene).store), scene)
+        samples = survey.sample_windows(self._source(scene).store)
+        yield survey.part_offsets(samples, scene) if samples else None
 
     @staticmethod
     def answer(preview: Preview, probe: Probe) -> Job[Answer]:

@@ -10,7 +10,7 @@ _DONE = object()
 
 
 class Chores(QObject):
-    """A chore is a generator that yields after each short step. The newest goes first, since the user waits for it."""
+    """A chore is a generator that yields after each short step. They are done in order."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -32,7 +32,7 @@ class Chores(QObject):
     def _do_slice(self) -> None:
         end = time.perf_counter() + _SLICE_SECONDS
         while self._waiting and time.perf_counter() < end:
-            if next(chore := self._waiting[-1], _DONE) is _DONE:
-                self._waiting.remove(chore)
+            if next(self._waiting[0], _DONE) is _DONE:
+                del self._waiting[0]
         if not self._waiting:
             self._timer.stop()

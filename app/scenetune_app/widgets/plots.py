@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import QGraphicsItem, QVBoxLayout, QWidget
 
 from scenetune_app import theme
+
+_FIRST_DRAWN_AFTER_MS = 30
 
 
 class Plot(QWidget):
@@ -35,6 +37,7 @@ class Plot(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.view)
+        self.view.hide()
         self._coloured: theme.Theme | None = None
         self._colour()
 
@@ -61,6 +64,10 @@ class Plot(QWidget):
         from pyqtgraph import BarGraphItem, mkPen
 
         return self.add(BarGraphItem(x=[0], height=[0], width=0.8, brush=colour, pen=mkPen(None)))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """The first drawing is slow, so it does not come together with the page's."""
+        QTimer.singleShot(_FIRST_DRAWN_AFTER_MS, self.view, self.view.show)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -81,7 +81,6 @@ class PageDock(QDockWidget):
         """Making all the pages would hold up the launch, so each is made when it is first opened."""
         if key not in self._made:
             self._made[key] = self._makers[key]()
-            self._stack.addWidget(self._made[key])
         return self._made[key]
 
     def _choose(self, key: str) -> None:
@@ -92,7 +91,19 @@ class PageDock(QDockWidget):
             self._bench.view.open_page(key)
 
     def _follow_view(self) -> None:
-        page = self.page(self._bench.view.now.page)
-        self._stack.setCurrentWidget(page)
-        self.choosers[page.key].setChecked(True)
-        self.setWindowTitle(page.title)
+        key = self._bench.view.now.page
+        self.choosers[key].setChecked(True)
+        self.setWindowTitle(self.choosers[key].text())
+        if key not in self._made:
+            self._bench.chores.add(self._make(key))
+        elif self._stack.indexOf(self._made[key]) >= 0:
+            self._stack.setCurrentWidget(self._made[key])
+
+    def _make(self, key: str) -> Iterator[None]:
+        """Making, styling and showing a page each take a few frames' time."""
+        page = self.page(key)
+        yield
+        if self._stack.indexOf(page) < 0:
+            self._stack.addWidget(page)
+            yield
+        self._follow_view()

@@ -37,41 +37,38 @@ class PartOffsets:
     weights: Floats
 
 
-def sample_windows(store: WindowStore) -> list[Windows]:
-    """Evenly spread frames, one each."""
+def sample_windows(store: WindowStore) -> Windows | None:
+    """Evenly spread frames, joined for one call of each block. They keep their numbers, with gaps between."""
     stored = np.flatnonzero(store.stored_mask())
     frames = stored[:: max(1, len(stored) // SAMPLED_FRAMES)].tolist()
-    return [windows for frame in frames if (windows := store.get(range(frame, frame + 1)))]
+    samples = [windows for frame in frames if (windows := store.get(range(frame, frame + 1)))]
+    return Windows.concatenate(samples) if samples else None
 
 
-def row_profile(samples: list[Windows], scene: Scene) -> RowProfile:
-    layout = samples[0].layout
-    kept = [scaling.above_threshold(scene, windows, "body") for windows in samples]
-    boxes = Detections.concatenate([each.boxes for each in kept])
-    rows, before = boxes.centres[:, 1], boxes.scores
-    scaled = (scaling.scale_weights(scene, *sample, "body") for sample in zip(samples, kept, strict=True))
-    after = before * np.concatenate([each.factors for each in scaled])
+def row_profile(samples: Windows, scene: Scene) -> RowProfile:
+    layout, kept = samples.layout, scaling.above_threshold(scene, samples, "body")
+    rows, before = kept.boxes.centres[:, 1], kept.boxes.scores
+    after = before * scaling.scale_weights(scene, samples, kept, "body").factors
     bands = (rows / layout.size_wh[1] * _BANDS).clip(0, _BANDS - 1).astype(int)
     counts = np.bincount(bands)
     means = [np.bincount(bands, values)[counts > 0] / counts[counts > 0] for values in (rows, before, after)]
     return RowProfile(rows, before, after, *means)
 
 
-def part_offsets(samples: list[Windows], scene: Scene) -> PartOffsets:
+def part_offsets(samples: Windows, scene: Scene) -> PartOffsets:
     scene = scene.edit({"fusion.enabled": True})  # or no part would pass its threshold
-    offsets: list[Floats] = [np.empty((0, 3))]
-    weights: list[Floats] = [np.empty(0)]
-    for windows in samples:
-        bodies, parts = _strongest(scene, windows, "body"), _strongest(scene, windows, "part")
-        pairs = fusion.find_pairs(windows.layout, _WIDE_WINDOW, bodies, parts)
-        offsets.append(fusion.offsets(windows.layout, bodies.xyxy[pairs.body_rows], parts.xyxy[pairs.part_rows]))
-        weights.append(bodies.scores[pairs.body_rows] * parts.scores[pairs.part_rows])
-    order = np.argsort(-np.concatenate(weights), kind="stable")
-    return PartOffsets(np.concatenate(offsets)[order], np.concatenate(weights)[order])
+    bodies, parts = _strongest(scene, samples, "body"), _strongest(scene, samples, "part")
+    pairs = fusion.find_pairs(samples.layout, _WIDE_WINDOW, bodies, parts)
+    weights = bodies.scores[pairs.body_rows] * parts.scores[pairs.part_rows]
+    order = np.argsort(-weights, kind="stable")
+    offsets = fusion.offsets(samples.layout, bodies.xyxy[pairs.body_rows[order]], parts.xyxy[pairs.part_rows[order]])
+    return PartOffsets(offsets, weights[order])
 
 
 def _strongest(scene: Scene, windows: Windows, role: scaling.Role) -> Detections:
-    """Untrimmed windows, with their weights for scores."""
+    """Each frame's, untrimmed and with their weights for scores."""
     kept = scaling.above_threshold(scene, windows, role)
-    best = np.argsort(-kept.boxes.scores, kind="stable")[:_STRONGEST_WINDOWS]
-    return Detections(getattr(windows, role).xyxy[kept.rows[best]], kept.boxes.scores[best])
+    frames = kept.boxes.frames
+    ranks = np.arange(len(frames)) - np.searchsorted(frames, frames)
+    best = np.lexsort((-kept.boxes.scores, frames))[ranks < _STRONGEST_WINDOWS]
+    return Detections(getattr(windows, role).xyxy[kept.rows[best]], kept.boxes.scores[best], frames[best])
