@@ -12,12 +12,13 @@ import numpy as np
 import typer
 
 from scenetune import Detections, Scene, Zone, open_video
-from scenetune.analysis.box_sources import DetectionFiles, open_boxes
+from scenetune.analysis.box_sources import open_boxes
 from scenetune.analysis.evaluation import Evaluation, evaluate
 from scenetune.analysis.running import ClipRun
 from scenetune.calibrate import calibrate
 from scenetune.calibrate.labelled import operating_figures
 from scenetune.formats import read_labels, read_results
+from scenetune.formats.detection_files import DetectionFiles
 
 program = typer.Typer(add_completion=False, help=__doc__)
 

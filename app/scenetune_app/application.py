@@ -5,20 +5,18 @@ from __future__ import annotations
 import logging
 import signal
 import sys
-from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QApplication
 
+from scenetune.formats.detection_files import DetectionFiles
 from scenetune_app.jobs.interpreter import collection_paused, suit_worker_threads
 from scenetune_app.jobs.opening import Wishes
-from scenetune_app.state.preferences import BoxFiles, Paths
-from scenetune_resources import DEMO_CLIP, DEMO_SCENE
+from scenetune_app.state.preferences import Paths
 
 if TYPE_CHECKING:
-    from scenetune.analysis.box_sources import DetectionFiles
     from scenetune_app.window.main_window import MainWindow
 
 
@@ -38,19 +36,15 @@ def run_workbench(
     source: Path | None,
     scene: Path | None,
     labels: Path | None,
-    demo: bool = False,
     detections: DetectionFiles | None = None,
     **wishes: Any,
 ) -> int:
     """Run the window until it is closed, and return the exit status."""
-    paths = Paths(source or DEMO_CLIP, scene or DEMO_SCENE, labels) if demo else Paths(source, scene, labels)
-    if detections:
-        paths = replace(paths, detections=BoxFiles(**vars(detections)))
     with collection_paused():
         suit_worker_threads()  # before Qt starts threads of its own
         application = QApplication.instance() or QApplication(["scenetune"])
         application.setApplicationName("Scenetune")
-        window = open_window(paths, Wishes(**wishes))
+        window = open_window(Paths(source, scene, labels, detections), Wishes(**wishes))
 
     def show_fault(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
         logging.getLogger(__name__).error("Unexpected error", exc_info=(kind, error, traceback))

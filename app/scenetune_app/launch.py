@@ -21,15 +21,13 @@ def _check_desktop() -> None:
         raise ScenetuneError(fault)
 
 
-def _workbench(
-    source: Path | None = None, scene: Path | None = None, labels: Path | None = None, demo: bool = False, **more: Any
-) -> None:
+def _workbench(source: Path | None = None, scene: Path | None = None, labels: Path | None = None, **more: Any) -> None:
     _check_desktop()
     try:
         from scenetune_app.application import run_workbench
     except ImportError as error:
         raise ScenetuneError(f"The window cannot be loaded: {error}. Install Scenetune again.") from error
-    raise typer.Exit(run_workbench(source, scene, labels, demo, **more))
+    raise typer.Exit(run_workbench(source, scene, labels, **more))
 
 
 def open_source(
@@ -61,11 +59,15 @@ def open_source(
         typer.echo(f"Recording {SAMPLE_SECONDS} s to tune on. Ctrl+C ends it sooner.", err=True)
         record(source, sample)
         source = str(sample)
-    given = {"detections": files, "body_class": body_class, "part_class": part_class, "label": label}
-    wishes = {
-        name: value for name, value in (given | {"labels_first_frame": labels_first_frame}).items() if value is not None
+    given = {
+        "detections": files,
+        "body_class": body_class,
+        "part_class": part_class,
+        "label": label,
+        "labels_first_frame": labels_first_frame,
     }
-    _workbench(source_path(source), scene, labels, False, **wishes)
+    wishes = {name: value for name, value in given.items() if value is not None}
+    _workbench(source_path(source), scene, labels, **wishes)
 
 
 def _new_video(stem: str) -> Path:
@@ -78,7 +80,7 @@ def demo() -> None:
     """Open the workbench on the bundled clip. With no display, write it as an annotated video."""
     fault = desktop.display_fault()
     if fault is None:
-        return _workbench(DEMO_CLIP, DEMO_SCENE, demo=True)
+        return _workbench(DEMO_CLIP, DEMO_SCENE)
 
     from scenetune.analysis.jobs import Job
     from scenetune.cli.job import run_one

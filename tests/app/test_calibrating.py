@@ -22,7 +22,7 @@ def test_one_click_proposes_a_scene_whose_parts_can_be_declined_undone_and_saved
     user.patience_ms = 120_000
     before, page = user.scene, user.page("calibrate")
     user.press(page.start)
-    assert page.stop.isVisible()
+    assert page.progress.cancel.isVisible()
     user.settle()
     calibrated = user.scene
     assert user.undo_steps == 1
@@ -39,6 +39,7 @@ def test_one_click_proposes_a_scene_whose_parts_can_be_declined_undone_and_saved
 
     user.next_file(tmp_path / "report.html")
     user.press(proposals.report)
+    user.settle()
     assert "<h2>Before and after</h2>" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
     user.keys("Ctrl+S")
@@ -69,9 +70,9 @@ def test_cancelling_leaves_the_scene_and_resumes_the_analysis(user, monkeypatch)
     before = user.scene
     user.keys("Ctrl+K")
     page = user.window.page_dock.page("calibrate")
-    user.wait(lambda: started.is_set() and page.stage.text().startswith("Looking for people"))
+    user.wait(lambda: started.is_set() and page.progress.stage.text().startswith("Looking for people"))
     assert not user.bench.results.analysing
-    user.press(page.stop)
+    user.press(page.progress.cancel)
     released.set()
     user.settle()
     assert (user.scene, user.bench.results.analysing, page.start.isVisible()) == (before, True, True)

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from made_footage import write_clip
+from scenetune.formats.detection_files import DetectionFiles
 from scenetune.formats.polygons import TARGETS
 from scenetune.formats.writing import LABEL_TARGETS
-from scenetune_app.state.preferences import BoxFiles, Paths
+from scenetune_app.state.preferences import Paths
 from scenetune_app.window.exchange import LABEL_FORMATS, POLYGON_FORMATS
 
 FRIGATE = """
@@ -29,7 +30,7 @@ def user(launch, tmp_path):
     """On a tiny clip with stored boxes, so that nothing is scanned."""
     (tmp_path / "det.txt").write_text("".join(f"{frame},-1,10,30,20,50,0.9\n" for frame in range(1, 5)))
     clip = Path(write_clip(tmp_path / "yard.mp4", numbers=range(4)))
-    driver = launch(Paths(clip, detections=BoxFiles(tmp_path / "det.txt")))
+    driver = launch(Paths(clip, detections=DetectionFiles(tmp_path / "det.txt")))
     yield driver
     assert not driver.errors
 

@@ -9,12 +9,13 @@ import pytest
 from made_footage import write_clip
 from made_models import constant_model
 from scenetune import Scene, open_video
-from scenetune.analysis.box_sources import DetectionFiles, open_boxes
+from scenetune.analysis.box_sources import open_boxes
 from scenetune.analysis.running import ClipRun
 from scenetune.detections import Detections
+from scenetune.formats.detection_files import DetectionFiles
 from scenetune_app import application
 from scenetune_app import launch as program
-from scenetune_app.state.preferences import BoxFiles, Paths
+from scenetune_app.state.preferences import Paths
 
 FRAMES = 24
 LEFTS = {"car": 10, "van": 90, "cab": 14}
@@ -78,14 +79,14 @@ def test_parts_and_sizes_are_remembered_with_the_clip_and_after_a_crash(launch, 
     parts = table(tmp_path / "b.csv", ["cab"], unit=(160, 96))
     user = launch()
     user.will_fill({})
-    user.window.files.open(Paths(clip, detections=BoxFiles(fractions)))
+    user.window.files.open(Paths(clip, detections=DetectionFiles(fractions)))
     user.settle()
     user.activate()
     user.next_file(parts)
     user.press(user.page("detect").source.parts)
     user.settle()
     assert user.bench.results.layout.part is not None
-    wanted = BoxFiles(fractions, parts, None, (1, 1))
+    wanted = DetectionFiles(fractions, parts, None, (1, 1))
     user.draw_polygon((120, 5), (150, 5), (150, 25))
     user.wait(lambda: not user.window.autosave.busy)
     user.window.autosave._folder.release()
@@ -101,7 +102,7 @@ def test_parts_and_sizes_are_remembered_with_the_clip_and_after_a_crash(launch, 
 
 
 def test_misfits_are_shown_and_a_bad_file_changes_nothing(launch, clip, tmp_path):
-    user = launch(Paths(clip, detections=BoxFiles(table(tmp_path / "det.csv", ["car"], frames=40))))
+    user = launch(Paths(clip, detections=DetectionFiles(table(tmp_path / "det.csv", ["car"], frames=40))))
     assert "covers 40 frames" in user.take_error()
     assert "covers 40 frames" in user.page("detect").source.warnings.text()
     (tmp_path / "bad.jsonl").write_text("no boxes")
@@ -113,7 +114,7 @@ def test_misfits_are_shown_and_a_bad_file_changes_nothing(launch, clip, tmp_path
 
 
 def test_calibration_takes_the_detections_and_its_scene_then_asks_for_them(launch, clip, tmp_path):
-    user = launch(Paths(clip, detections=BoxFiles(table(tmp_path / "det.csv", ["car"]))))
+    user = launch(Paths(clip, detections=DetectionFiles(table(tmp_path / "det.csv", ["car"]))))
     user.patience_ms = 120_000
     user.keys("Ctrl+K")
     user.settle()

@@ -11,10 +11,10 @@ import pytest
 from made_footage import write_clip
 from scenetune import Scene, ScenetuneError
 from scenetune.analysis.batch import run_batch, run_on_cluster
-from scenetune.analysis.box_sources import DetectionFiles
 from scenetune.analysis.jobs import Job, Watcher
 from scenetune.cli import progress
 from scenetune.formats import read_results
+from scenetune.formats.detection_files import DetectionFiles
 
 NAMES = ("door", "hall", "yard")
 CLIPS = [f"{name}.mp4" for name in NAMES]

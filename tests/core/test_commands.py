@@ -13,9 +13,9 @@ import pytest
 from made_cameras import http_camera
 from made_footage import write_clip
 from scenetune import Detections, Pipeline, Scene, open_video
-from scenetune.analysis.box_sources import DetectionFiles
 from scenetune.analysis.cache import cache_folder
 from scenetune.formats import read_results
+from scenetune.formats.detection_files import DetectionFiles
 from scenetune.pipeline import Scanner
 from scenetune_app import desktop, launch
 from scenetune_resources import DEMO_CLIP

@@ -10,8 +10,9 @@ import pytest
 
 from made_footage import numbered_image, write_clip
 from scenetune import Detections, Pipeline, Scene, ScenetuneError, open_video
-from scenetune.analysis.box_sources import DetectionFiles, open_boxes
+from scenetune.analysis.box_sources import open_boxes
 from scenetune.formats import read_results
+from scenetune.formats.detection_files import DetectionFiles
 
 # The clip is 160x96 and has three frames.
 BOXES = Detections([[10, 20, 30, 70], [100.5, 30, 120.5, 80]], [-2.5, 90], [0, 2])

@@ -14,10 +14,10 @@ import pytest
 
 from made_footage import numbered_image, write_clip
 from scenetune import Detections, Detector, Scene, ScenetuneError, open_video
-from scenetune.analysis.box_sources import DetectionFiles
 from scenetune.analysis.cache import cache_folder
 from scenetune.analysis.jobs import Job, run_job
 from scenetune.formats import Labels
+from scenetune.formats.detection_files import DetectionFiles
 from scenetune.formats.polygons import export_polygons
 from scenetune.formats.writing import write_labels
 

@@ -74,6 +74,7 @@ class Canvas(QWidget):
             draw_overlays(sketch, self._bench, shot, self._pinned)
             if self.tool:
                 self.tool.draw(sketch)
+            sketch.finish()
             draw_badges(sketch, self._bench, shot, self._pinned)
 
     def _scaled_picture(self, shot: Shot | None, projection: Projection) -> QPixmap:

@@ -122,7 +122,7 @@ def _with_scores(sketch: Sketch, boxes: Detections, chosen: Mask, layer: Layer) 
     layer.boxes(sketch, boxes.xyxy[chosen])
     tagged = (column[chosen][:_MOST_TAGS].tolist() for column in (boxes.xyxy, boxes.ids, boxes.scores))
     for box, streak, score in zip(*tagged, strict=True):
-        sketch.tag(box[:2], f"{score:.2f}" if streak == NO_ID else f"#{streak} {score:.2f}", layer.colour)
+        sketch.tag(box[:2], f"{score:.2f}" if streak == NO_ID else f"#{streak} {score:.2f}", layer.colour, spare=True)
 
 
 # In the order of the pipeline, which is also the order of drawing.

@@ -12,7 +12,7 @@ from scenetune_app.canvas.layers import draw_reported
 from scenetune_app.canvas.overlays import draw_zones
 from scenetune_app.canvas.sketch import Sketch
 from scenetune_app.canvas.viewport import Projection
-from scenetune_app.jobs.footage import picture_of
+from scenetune_app.pictures import picture_of
 
 if TYPE_CHECKING:
     from scenetune.analysis.watching import Sight
@@ -47,4 +47,5 @@ class LivePicture(QWidget):
             if self.sight.scene and self.sight.boxes is not None:
                 draw_zones(sketch, self.sight.scene, (width, height))
                 draw_reported(sketch, self.sight.boxes)
+            sketch.finish()
             sketch.badges(self._badges)

@@ -54,7 +54,7 @@ def draw_badges(sketch: Sketch, bench: Bench, shot: Shot, pinned: bool) -> None:
     if now.pin and now.side_by_side:
         badges.append((f"A: {now.pin.name}", REMOVED_COLOUR) if pinned else ("Current scene", theme.GREEN))
     if not results.ready:
-        badges.append(("Preparing the detector\N{HORIZONTAL ELLIPSIS}", theme.GREY))
+        badges.append(("Preparing the detector…", theme.GREY))
     elif preview is None:
         badges.append(("No result for this frame" if shot.failed else "Not analysed yet", theme.GREY))
     elif not preview.exact:

@@ -4,6 +4,7 @@ An edit must be on screen within a frame, so pens and the plates of text are mad
 """
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,11 +58,19 @@ def corners_of(xyxy: ArrayLike) -> Floats:
     return np.asarray(xyxy, np.float64).take([[0, 1], [2, 1], [2, 3], [0, 3]])
 
 
+class _Tag(NamedTuple):
+    plate: QImage
+    place: QRectF
+    step: float  # to the next place, away from what it names
+    spare: bool
+
+
 class Sketch:
     def __init__(self, painter: QPainter, projection: Projection, widget: QWidget) -> None:
         self.painter, self.projection = painter, projection
         self._ratio, self._right, self._bottom = widget.devicePixelRatioF(), widget.width(), widget.height()
-        self._tags: list[QRectF] = []
+        self._tags: list[_Tag] = []
+        self._handles: list[tuple[QPointF, str, bool]] = []
 
     def rectangles(self, xyxy: ArrayLike, whole_pixels: bool = False) -> list[QRectF]:
         corners = self.projection.to_screen(xyxy).reshape(-1, 4)
@@ -112,24 +121,36 @@ class Sketch:
             self.painter.drawEllipse(rectangle)
 
     def handle(self, point: Point, colour: str, active: bool = False) -> None:
-        radius = 6.5 if active else 5.0
-        self._use(pen(WHITE if active else _PLATE), QBrush(QColor(colour)))
-        self.painter.drawEllipse(QPointF(*self.projection.place(point)), radius, radius)
+        self._handles.append((QPointF(*self.projection.place(point)), colour, active))
 
-    def tag(self, point: Point, text: str, colour: str, below: bool = False, shift: float = 0.0) -> None:
-        """Text on a dark plate that stands on `point`, or hangs from it. It keeps in sight and clear of other tags."""
+    def tag(
+        self, point: Point, text: str, colour: str, below: bool = False, shift: float = 0.0, spare: bool = False
+    ) -> None:
+        """Text on a dark plate that stands on `point`, or hangs from it. It keeps in sight and clear of other tags.
+
+        A `spare` tag gives way to the others, and is left out where there is no room.
+        """
         x, y = self.projection.place(point)
         if -60 < x < self._right + 20 and -60 < y < self._bottom + 60:
             plate = _plate(text, colour, 0, self._ratio)
             width, height = plate.width() / self._ratio, plate.height() / self._ratio
             left = max(0.0, min(x + shift - 1, self._right - width))
             top = max(0.0, min(y + 2 if below else y - height - 2, self._bottom - height))
-            places = (QRectF(left, top + step * (height if below else -height), width, height) for step in (0, 1, 2, 0))
-            for place in places:
-                if not any(map(place.intersects, self._tags)):
-                    break
-            self._tags.append(place)
-            self.painter.drawImage(round(left), round(place.top()), plate)
+            self._tags.append(_Tag(plate, QRectF(left, top, width, height), height if below else -height, spare))
+
+    def finish(self) -> None:
+        """Draw the tags and then the handles, so that no line crosses them."""
+        taken: list[QRectF] = []
+        for tag in sorted(self._tags, key=lambda tag: tag.spare):
+            places = (tag.place.translated(0, steps * tag.step) for steps in (0, 1, -1))
+            free = next((place for place in places if not any(map(place.intersects, taken))), None)
+            if free or not tag.spare:
+                taken.append(free or tag.place)
+                self.painter.drawImage(taken[-1].topLeft().toPoint(), tag.plate)
+        for centre, colour, active in self._handles:
+            radius = 6.5 if active else 5.0
+            self._use(pen(WHITE if active else _PLATE), QBrush(QColor(colour)))
+            self.painter.drawEllipse(centre, radius, radius)
 
     def badges(self, texts: list[tuple[str, str]], at_bottom: bool = False) -> None:
         """A row of texts with their colours, in a left corner of the screen."""

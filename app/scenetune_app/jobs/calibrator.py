@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
@@ -28,16 +29,13 @@ class Calibrator(QObject):
         super().__init__(bench)
         self._bench, self._state = bench, bench.calibrating
         self._checked: object = None
-        self._errand = Errand("calibrating", bench, set_analysing)
+        self.errand = Errand("calibrating", bench, set_analysing)
         self._planner = Worker("planning the scan", self)
         self._checker = Worker("comparing the clip with the scene", self)
-        for worker in (self._planner, self._checker):
+        self._reporter = Worker("writing the report", self)
+        for worker in (self._planner, self._checker, self._reporter):
             worker.failed.connect(bench.results.failed)
-        self._jobs = (self._errand, self._planner, self._checker)
-        self._errand.changed.connect(lambda: self._state.show_progress(self._errand.progress))
-        self._state.start_requested.connect(self.start)
-        self._state.stop_requested.connect(self._errand.stop)
-        self._state.region_requested.connect(self._plan_region)
+        self._jobs = (self.errand, self._planner, self._checker, self._reporter)
         bench.results.clip_changed.connect(self._clip_changed)
         bench.document.scene_changed.connect(self._check)
         bench.results.progress_changed.connect(self._check)
@@ -53,13 +51,18 @@ class Calibrator(QObject):
             document.remarked.emit("Open a clip to calibrate on first.")
             return
         labels = document.labels.to_labels() if request.use_labels and document.labels.complete_frames else None
-        self._errand.start(partial(_calibration, clip, document.scene, labels, request), self._state.adopt)
+        self.errand.start(partial(_calibration, clip, document.scene, labels, request), self._state.adopt)
 
     def close(self) -> None:
+        self._reporter.wait()
         for job in self._jobs:
             job.close()
 
-    def _plan_region(self) -> None:
+    def save_report(self, result: Calibration, site: str, path: Path) -> None:
+        self._reporter.wait()  # or this one could take another's place
+        self._reporter.submit(_report(result, site, path), self._bench.document.remarked.emit)
+
+    def plan_region(self) -> None:
         self._planner.submit(_region(self._bench.document.scene, self._bench.size_wh), self._region_planned)
 
     def _region_planned(self, proposal: Proposal) -> None:
@@ -99,6 +102,13 @@ def _calibration(clip: Clip, scene: Scene, labels: Labels | None, request: Reque
             site_training=request.site_training,
             progress=report,
         )
+
+
+def _report(result: Calibration, site: str, path: Path) -> Job[str]:
+    from scenetune.calibrate import write_report
+
+    write_report(result, site, path)
+    yield f"Saved {path.name}, which shows the calibration as it was proposed."
 
 
 def _region(scene: Scene, size_wh: Size) -> Job[Proposal]:

@@ -12,14 +12,14 @@ from PySide6.QtGui import QImage
 
 from scenetune.scene import Scene
 from scenetune_app.jobs.footage import Footage
+from scenetune_app.jobs.inquiries import Inquiries
 from scenetune_app.jobs.startup import load_kernels
 from scenetune_app.jobs.worker import Job, Worker
 from scenetune_app.state.bench import Bench
-from scenetune_app.state.results import Answer, Shot
+from scenetune_app.state.results import Shot
 
 if TYPE_CHECKING:
     from scenetune.analysis.summary import Summary
-    from scenetune.analysis.survey import PartOffsets, RowProfile
     from scenetune_app.jobs.engine import Engine, Scanned
 
 _QUIET_MS = 120  # whole-clip work waits for a pause in the edits, which leaves the cores to the picture
@@ -34,18 +34,15 @@ class Coordinator(QObject):
         self._bench, self._results = bench, bench.results
         self._footage: Footage | None = None
         self._engine: Engine | None = None
-        self._choices = bench.view.now
+        self._pin = bench.view.now.pin
         self._scanning: list[Scene] = []
-        self._offsets_evidence: object = None
         self._scan_key = ""
-        self._scan_is_broken = False
         self._viewer = Worker("showing a frame", self)
         self._scanner = Worker("analysing the clip", self)
         self._summariser = Worker("updating the whole clip", self)
-        self._surveyor = Worker("sampling the clip", self)
-        self._explainer = Worker("explaining a box", self)
+        self._inquiries = Inquiries(bench)
         self._starter = Worker("preparing the detector", self)
-        self._clip_workers = (self._viewer, self._scanner, self._summariser, self._surveyor, self._explainer)
+        self._clip_workers = (self._viewer, self._scanner, self._summariser, *self._inquiries.workers)
         for worker in (*self._clip_workers, self._starter):
             worker.failed.connect(self._results.failed)
         self._viewer.failed.connect(bench.playback.pause)
@@ -54,9 +51,7 @@ class Coordinator(QObject):
         self._quiet.timeout.connect(self._update_whole_clip)
         self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settling.timeout.connect(lambda: self._show(settle=True))
-        self._surveying = QTimer(self, singleShot=True, interval=_QUIET_MS)  # once a new page has been made
-        self._surveying.timeout.connect(self._survey)
-        self._timers = (self._quiet, self._settling, self._surveying)
+        self._timers = (self._quiet, self._settling, self._inquiries.page_wait)
         bench.playback.moved.connect(self._moved)
         bench.playback.changed.connect(self._show)
         bench.document.scene_edited.connect(self._scenes_changed)
@@ -110,7 +105,8 @@ class Coordinator(QObject):
             self._engine.close()
         if self._footage:
             self._footage.close()
-        self._engine = self._footage = self._offsets_evidence = None
+        self._engine = self._footage = None
+        self._inquiries.use(None)
         self._scanning = []
 
     def _kernels_loaded(self, ready: bool) -> None:
@@ -123,6 +119,7 @@ class Coordinator(QObject):
             from scenetune_app.jobs.engine import Engine
 
             self._engine = Engine(self._footage.video, self._footage.clip)
+            self._inquiries.use(self._engine)
         self._scenes_changed()
 
     @property
@@ -142,14 +139,9 @@ class Coordinator(QObject):
             self._quiet.start(_QUIET_MS)
 
     def _view_changed(self) -> None:
-        before = self._choices
-        self._choices = now = self._bench.view.now
-        if now.pin != before.pin:
+        if self._bench.view.now.pin is not self._pin:
+            self._pin = self._bench.view.now.pin
             self._scenes_changed()
-        if now.probe != before.probe:
-            self._explain()
-        if now.page != before.page:
-            self._surveying.start()
 
     def _show(self, settle: bool = False) -> None:
         self._settling.stop()
@@ -175,12 +167,10 @@ class Coordinator(QObject):
     def _shot_arrived(self, shot: Shot) -> None:
         playback, results = self._bench.playback, self._results
         unscanned = (
-            self._engine is not None
-            and not shot.failed
-            and (shot.preview is None or (self._choices.pin and not shot.pinned))
+            self._engine is not None and not shot.failed and (shot.preview is None or (self._pin and not shot.pinned))
         )
         if unscanned and shot.frame == playback.frame and (results.analysing or not playback.playing):
-            if not self._scanner.busy and self._scanning == self._scenes and not self._scan_is_broken:
+            if not self._scanner.busy and self._scanning == self._scenes and not self._results.scan_is_broken:
                 self._scan()
             if playback.playing and self._scanner.busy:  # the analysis sets the pace, so that every frame has boxes
                 return
@@ -191,17 +181,17 @@ class Coordinator(QObject):
             paced = results.analysing and self._scanner.busy
             playback.frame_shown(may_skip=not paced or bool(results.scanned[shot.frame :][:_NEAR_FRAMES].all()))
         if not self._quiet.isActive() or self._scanning == self._scenes:
-            self._explain()
+            self._inquiries.explain()
 
     def _scan(self) -> None:
         if self._engine:
-            self._scanning, self._scan_is_broken = self._scenes, False
+            self._scanning, self._results.scan_is_broken = self._scenes, False
             playback = self._bench.playback
             job = self._engine.scan(self._scanning, lambda: playback.frame, self._results.analysing)
             self._scanner.submit(job, self._frame_scanned)
 
     def _scan_failed(self) -> None:
-        self._scan_is_broken = True
+        self._results.scan_is_broken = True
         self._show()
 
     def _frame_scanned(self, scanned: Scanned) -> None:
@@ -226,9 +216,9 @@ class Coordinator(QObject):
         """The scan comes first, since only it can tell whether the scenes' models load."""
         if self._scanning != self._scenes:
             self._scan()
-        elif not self._scan_is_broken:
+        elif not self._results.scan_is_broken:
             self._summarise()
-        self._explain()
+        self._inquiries.explain()
 
     def _summarise(self) -> None:
         if self._engine and self._scanning == self._scenes:
@@ -239,40 +229,8 @@ class Coordinator(QObject):
     def _summary_arrived(self, summary: Summary) -> None:
         self._results.summary = summary
         self._results.summary_changed.emit()
-        self._survey()
+        self._inquiries.survey()
         self._settle_soon()
-
-    def _survey(self) -> None:
-        if self._engine is None or self._scan_is_broken:
-            return
-        if self._choices.page == "scaling":
-            self._surveyor.submit(self._engine.survey_rows(self._bench.document.scene), self._rows_arrived)
-        elif self._choices.page == "fusion":
-            scene = self._bench.document.scene
-            evidence = (self._engine, scene.scan, scene.outside, scene.thresholds, self._results.scanned.sum())
-            if evidence != self._offsets_evidence:  # the fusion window itself changes none of the dots
-                self._surveyor.submit(self._engine.survey_offsets(scene), partial(self._offsets_arrived, evidence))
-
-    def _rows_arrived(self, profile: RowProfile) -> None:
-        self._results.row_profile = profile
-        self._results.survey_changed.emit()
-
-    def _offsets_arrived(self, evidence: object, offsets: PartOffsets) -> None:
-        self._offsets_evidence, self._results.part_offsets = evidence, offsets
-        self._results.survey_changed.emit()
-
-    def _explain(self) -> None:
-        probe, preview = self._choices.probe, self._results.preview
-        if self._engine and probe and preview:
-            if not (self._bench.playback.playing and self._explainer.busy):
-                self._explainer.submit(self._engine.answer(preview, probe), self._answer_arrived)
-        elif self._results.answer:
-            self._explainer.cancel()
-            self._answer_arrived(None)
-
-    def _answer_arrived(self, answer: Answer | None) -> None:
-        self._results.answer = answer if self._choices.probe else None
-        self._results.answer_changed.emit()
 
 
 def _shot(

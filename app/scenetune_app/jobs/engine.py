@@ -25,8 +25,8 @@ from scenetune.pipeline.scanner import Scanner, load_detectors
 from scenetune.pipeline.windows import Layout
 from scenetune.scene import Scene
 from scenetune.video import Video, open_video
-from scenetune_app.jobs.footage import picture_of
 from scenetune_app.jobs.worker import Job
+from scenetune_app.pictures import picture_of
 from scenetune_app.state.results import Answer, Clip
 from scenetune_app.state.view import Probe
 

@@ -7,36 +7,19 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtGui import QImage
 
-from scenetune.arrays import Image
+from scenetune.formats.detection_files import DetectionFiles
 from scenetune.video import Video, open_video
-from scenetune_app.state.preferences import BoxFiles
+from scenetune_app.pictures import picture_of
 from scenetune_app.state.results import Clip
 
 _HELD_BYTES = 64 << 20
 _HELD_PICTURES = (4, 12)  # at least and at most, on each side of the playhead
 
 
-def picture_of(image: Image) -> QImage:
-    """In the layout that Qt draws fastest."""
-    import cv2
-
-    height, width = image.shape[:2]
-    picture = QImage(width, height, QImage.Format.Format_RGB32)
-    pixels = np.frombuffer(picture.bits(), np.uint8).reshape(height, width, 4)
-    cv2.cvtColor(image, cv2.COLOR_GRAY2BGRA if image.ndim == 2 else cv2.COLOR_BGR2BGRA, dst=pixels)
-    return picture
-
-
-def image_of(picture: QImage) -> Image:
-    """The reverse of `picture_of`."""
-    pixels = np.frombuffer(picture.constBits(), np.uint8).reshape(picture.height(), picture.width(), 4)
-    return pixels[..., :3].copy()
-
-
 class Footage:
     """An open clip, decoded on a thread of its own. One other thread at a time may ask for pictures."""
 
-    def __init__(self, source: Path, detections: BoxFiles | None = None) -> None:
+    def __init__(self, source: Path, detections: DetectionFiles | None = None) -> None:
         self.video: Video = open_video(source)
         if detections:
             detections = replace(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from importlib import import_module
 
-from PySide6 import QtCore, QtGui, QtWidgets
+from PySide6 import QtCore, QtGui, QtOpenGL, QtWidgets
 from PySide6.QtCore import QObject, Signal
 
 from scenetune_app.jobs.worker import Job, Worker
@@ -28,7 +28,7 @@ class PlotLibrary(QObject):
 
     def _load(self) -> Iterator[None]:
         # PySide makes each class at its first use, which two threads must not do at once. pyqtgraph uses them all.
-        for module in (QtCore, QtGui, QtWidgets):
+        for module in (QtCore, QtGui, QtWidgets, QtOpenGL):
             for name in dir(module):
                 getattr(module, name)
                 yield

@@ -13,8 +13,8 @@ from scenetune.formats import Labels
 from scenetune.scene import Scene
 from scenetune.video import open_video
 from scenetune_app.jobs.errand import Errand, Progress
-from scenetune_app.jobs.footage import image_of, picture_of
 from scenetune_app.jobs.worker import Job, Worker
+from scenetune_app.pictures import image_of, picture_of
 from scenetune_app.state.bench import Bench
 from scenetune_app.state.detectors import uses_outside_boxes
 from scenetune_app.state.results import Clip, Levels, Shot

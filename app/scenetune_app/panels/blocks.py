@@ -15,7 +15,7 @@ _WITH_BANDWIDTHS = ("grouping", "fusion", "merge", "final")
 
 class GroupingPage(Page):
     key, title, glyph = "grouping", "Grouping", "group"
-    purpose = "Many windows make one box. The ellipses are one and two bandwidths wide; dashed boxes show the size's."
+    purpose = "Many windows make one box. Ellipses reach one and two bandwidths, and dashed boxes one in size."
     blocks = ("grouping", "merge", "final", "mean_shift")
 
     def __init__(self, bench: Bench) -> None:

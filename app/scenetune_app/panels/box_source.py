@@ -10,14 +10,14 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QVBoxLayout, QWidget
 
 from scenetune.classes import Kind
+from scenetune.cli.options import frame_size
+from scenetune.errors import ScenetuneError
 from scenetune_app.state.bench import Bench
 from scenetune_app.state.detectors import has_onnx_model, uses_outside_boxes
-from scenetune_app.state.preferences import size_in
 from scenetune_app.state.wording import in_window_words
 from scenetune_app.widgets.basics import button, column, fill, guard_wheel, icon_button, label, note, row, tip
 from scenetune_app.widgets.editors import ChoiceEditor, TextEditor
 
-_MORE = "\N{HORIZONTAL ELLIPSIS}"
 _CLASSES = {"outside.body_class": ("Class", "Automatic"), "outside.part_class": ("Part class", "None")}
 
 
@@ -28,13 +28,13 @@ class BoxSourceSection(QWidget):
         self.name, self.warnings = label(wrap=True), label(wrap=True)
         self.own = icon_button("close", "Go back to Scenetune's own detectors", actions["own_detector"].trigger)
         self.detections = button(
-            f"Detections{_MORE}",
+            "Detections…",
             "file-table-outline",
             "Use another detector's stored boxes.",
             actions["open_detections"].trigger,
         )
         self.model = button(
-            f"Model{_MORE}", "folder-open-outline", "Use an ONNX or a trained model.", actions["open_model"].trigger
+            "Model…", "folder-open-outline", "Use an ONNX or a trained model.", actions["open_model"].trigger
         )
         self.classes = {path: QComboBox() for path in _CLASSES}
         self._class_rows = {}
@@ -55,9 +55,7 @@ class BoxSourceSection(QWidget):
         self.made_at.setToolTip(tip("The frame size that the boxes refer to, such as 1280x720, or 1x1 for fractions."))
         self.made_at.edited.connect(lambda text, _: self._resize(text))
         self._part_name = note()
-        self.parts = button(
-            f"Parts{_MORE}", None, "A second file, such as heads, to fuse.", actions["open_parts"].trigger
-        )
+        self.parts = button("Parts…", None, "A second file, such as heads, to fuse.", actions["open_parts"].trigger)
         self.no_parts = icon_button("close", "Use no file of parts", partial(self._reopen, part=None))
         self._part_name.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         parts = row(self.parts, self._part_name, self.no_parts)
@@ -115,10 +113,10 @@ class BoxSourceSection(QWidget):
         self._bench.document.edit({path: self.classes[path].itemData(index)}, f"Change {_CLASSES[path][0].lower()}")
 
     def _resize(self, text: str | None) -> None:
-        if (size_wh := size_in(text)) or text is None:
-            self._reopen(size_wh=size_wh)
-        else:
-            self._bench.document.remarked.emit("Write the size as width x height in pixels, such as 1280x720.")
+        try:
+            self._reopen(size_wh=frame_size(text, "The size"))
+        except ScenetuneError as error:
+            self._bench.document.remarked.emit(str(error))
             self.refresh()
 
     def _reopen(self, **changes: Any) -> None:

@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from PySide6.QtWidgets import QProgressBar
-
 from scenetune.scene.perspective import Perspective
+from scenetune_app.jobs.calibrator import Calibrator
 from scenetune_app.panels.page import Page
 from scenetune_app.panels.proposals import ProposalList
 from scenetune_app.state.bench import Bench
@@ -12,6 +11,7 @@ from scenetune_app.state.detectors import uses_outside_boxes
 from scenetune_app.widgets.basics import button, column, label, note, row, rule
 from scenetune_app.widgets.editors import check_box, number_box, show_number
 from scenetune_app.widgets.form import Form
+from scenetune_app.widgets.progress import ErrandProgress
 
 
 class CalibratePage(Page):
@@ -19,13 +19,12 @@ class CalibratePage(Page):
     purpose = "Learn the site from its footage, in about a minute. Every result can be edited, declined or undone."
     blocks = ("perspective", "size_check", "motion", "box", "reference_picture")
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Bench, calibrator: Calibrator) -> None:
         super().__init__(bench)
+        self._calibrator = calibrator
         state, document = bench.calibrating, bench.document
-        self.start = button("Calibrate", "auto-fix", "Propose a scene (Ctrl+K).", state.start_requested.emit)
-        self.stop = button("Cancel", "close", "Leave the scene as it is.", state.stop_requested.emit)
-        self.stage, self._bar = note(), QProgressBar(maximum=100, textVisible=False)
-        self._running = column(self.stage, row(self._bar, self.stop), spacing=2)
+        self.start = button("Calibrate", "auto-fix", "Propose a scene (Ctrl+K).", calibrator.start)
+        self.progress = ErrandProgress(calibrator.errand)
         self.train = check_box("Train the model on this site", lambda _: self._send_request())
         self.use_labels = check_box("Tune on the labels too", lambda _: self._send_request())
         self.limited = check_box("False a frame, at most", lambda _: self._send_request())
@@ -43,14 +42,14 @@ class CalibratePage(Page):
         self._summary, self._coverage = note(), note()
         self.spread = Form(bench, ["spread", "slope_doubt", "tilt_doubt"], model=Perspective, prefix="perspective.")
         self.narrow = button(
-            "Narrow", "arrow-collapse-vertical", "Search each size only where it fits.", state.region_requested.emit
+            "Narrow", "arrow-collapse-vertical", "Search each size only where it fits.", calibrator.plan_region
         )
         self.widen = button("Everywhere", "arrow-expand-vertical", "Search every size everywhere.", self._widen)
         self.form = Form(bench, ["size_check", "motion", "box"])
         self.lay_out(
             note(self.purpose),
             self._idle,
-            self._running,
+            self.progress,
             self._results,
             rule(),
             label("Perspective", "heading"),
@@ -60,16 +59,13 @@ class CalibratePage(Page):
             self._coverage,
             row(self.narrow, self.widen),
             self.form,
-            refresh_on=(state.changed, document.changed, bench.results.clip_changed),
+            refresh_on=(state.changed, calibrator.errand.changed, document.changed, bench.results.clip_changed),
         )
 
     def refresh(self) -> None:
-        state, scene = self.bench.calibrating, self.bench.document.scene
-        self._idle.setVisible(state.progress is None)
-        self._running.setVisible(state.progress is not None)
-        if state.progress:
-            self.stage.setText(f"{state.progress[0]}\N{HORIZONTAL ELLIPSIS}")
-            self._bar.setValue(round(100 * state.progress[1]))
+        scene = self.bench.document.scene
+        self._idle.setVisible(self._calibrator.errand.progress is None)
+        self.progress.refresh()
         for needs_clip in (self.start, self.mark):
             needs_clip.setEnabled(self.bench.results.clip is not None)
         self._with_labels.setVisible(bool(self.bench.document.labels.complete_frames))
@@ -99,7 +95,7 @@ class CalibratePage(Page):
             self.proposals.deleteLater()
             self.proposals = None
         if result and layout and not self.proposals:
-            self.proposals = ProposalList(self.bench, result)
+            self.proposals = ProposalList(self.bench, self._calibrator, result)
             layout.addWidget(self.proposals)
         if self.proposals:
             self.proposals.refresh()

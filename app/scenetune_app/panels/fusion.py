@@ -63,7 +63,7 @@ class FusionPage(Page):
                 show_number(box, value)
         if results.part_offsets is not self._plotted:
             self._plotted = results.part_offsets
-            self.editor.show_offsets(results.part_offsets)
+            self.editor.show_offsets(results.part_offsets, results.layout.scale_step)
 
     def _window(self) -> FusionWindow | None:
         layout = self.bench.results.layout

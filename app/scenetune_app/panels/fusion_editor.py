@@ -99,16 +99,18 @@ class FusionEditor(QWidget):
         )
         self.scales.area.setRange(xRange=(0, 2 * window.scale[1]), yRange=(0, 1.05), padding=0)
 
-    def show_offsets(self, found: PartOffsets | None) -> None:
+    def show_offsets(self, found: PartOffsets | None, scale_step: float) -> None:
         if found is None or not len(found.weights):
             self.dots.setData([], [])
             self._histogram.setData([], [])
             return
         self.dots.setData(*found.offsets[:_MOST_DOTS, :2].T)
-        # The ratios are powers of the scale step, so each one that occurs is a point of the curve.
-        ratios, which = np.unique(found.offsets[:, 2].round(2), return_inverse=True)
+        # The ratios are about powers of the scale step, so each power is a point of the curve.
+        powers, which = np.unique(np.emath.logn(scale_step, found.offsets[:, 2]).round(), return_inverse=True)
         totals = np.bincount(which, found.weights)
-        self._histogram.setData(ratios, totals / totals.max(), fillLevel=0, brush=QColor(PART_COLOUR).darker())
+        self._histogram.setData(
+            scale_step**powers, totals / totals.max(), fillLevel=0, brush=QColor(theme.translucent(PART_COLOUR, 130))
+        )
 
     def _rectangle(self, colour: str, style: Qt.PenStyle) -> QGraphicsRectItem:
         item = QGraphicsRectItem()

@@ -39,12 +39,8 @@ class LabelsPage(Page):
         self.complete_loop = button(
             "Whole loop", None, "Mark every frame of the loop as complete.", partial(label_edits.complete_loop, bench)
         )
-        self.importer = button(
-            "Import\N{HORIZONTAL ELLIPSIS}", "import", "Another tool's labels", actions["import_labels"].trigger
-        )
-        self.exporter = button(
-            "Export\N{HORIZONTAL ELLIPSIS}", "export", "For another tool", actions["export_labels"].trigger
-        )
+        self.importer = button("Import…", "import", "Another tool's labels", actions["import_labels"].trigger)
+        self.exporter = button("Export…", "export", "For another tool", actions["export_labels"].trigger)
         self.counts = note()
         self.curve = CurvePlot(bench.document)
         self.figures = label(wrap=True)
@@ -59,9 +55,7 @@ class LabelsPage(Page):
             self._accuracy,
             self._no_curve,
             row(
-                button(
-                    "Open\N{HORIZONTAL ELLIPSIS}", "folder-open-outline", "Open labels", actions["open_labels"].trigger
-                ),
+                button("Open…", "folder-open-outline", "Open labels", actions["open_labels"].trigger),
                 button("Save", "content-save-outline", "Save the labels", actions["save_labels"].trigger),
             ),
             row(self.importer, self.exporter),
@@ -81,7 +75,7 @@ class LabelsPage(Page):
         self.complete_loop.setEnabled(bench.playback.loop is not None)
         self.delete.setEnabled(now.track is not None or now.region is not None)
         people = counted(len({track.id for track in labels.tracks}), "person", "people")
-        self.counts.setText(f"{people}; {counted(len(labels.complete_frames), 'complete frame', 'complete frames')}.")
+        self.counts.setText(f"{people}; {counted(len(labels.complete_frames), 'complete frame')}.")
         accuracy = summary.accuracy if summary else None
         self._accuracy.setVisible(accuracy is not None)
         self._no_curve.setVisible(accuracy is None)

@@ -32,12 +32,8 @@ class PolygonsPage(Page):
         self.delete = button(
             "Delete", "delete-outline", "Delete the selected polygon", partial(zone_edits.delete_selected_zone, bench)
         )
-        self.importer = button(
-            "Import\N{HORIZONTAL ELLIPSIS}", "import", "From another tool (Ctrl+I)", actions["import_polygons"].trigger
-        )
-        self.exporter = button(
-            "Export\N{HORIZONTAL ELLIPSIS}", "export", "For another tool (Ctrl+E)", actions["export_polygons"].trigger
-        )
+        self.importer = button("Import…", "import", "From another tool (Ctrl+I)", actions["import_polygons"].trigger)
+        self.exporter = button("Export…", "export", "For another tool (Ctrl+E)", actions["export_polygons"].trigger)
         self.list = QListWidget()
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setFixedHeight(88)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
 
-from scenetune.errors import ScenetuneError
 from scenetune_app import theme
+from scenetune_app.jobs.calibrator import Calibrator
 from scenetune_app.state.bench import Bench
 from scenetune_app.state.view import Pin
 from scenetune_app.widgets import dialogs
@@ -26,9 +26,9 @@ _CURVE_COLOURS = (theme.GREY, theme.SKY, theme.GREEN)
 
 
 class ProposalList(QWidget):
-    def __init__(self, bench: Bench, result: Calibration) -> None:
+    def __init__(self, bench: Bench, calibrator: Calibrator, result: Calibration) -> None:
         super().__init__()
-        self._bench, self.result = bench, result
+        self._bench, self._calibrator, self.result = bench, calibrator, result
         self.switches: dict[int, QCheckBox] = {}
         self.compare = button("Compare", "compare", "Pin the scene from before calibration as A.", self._compare)
         self.report = button("Report", "file-document-outline", "Save one HTML file for the customer.", self._report)
@@ -56,17 +56,10 @@ class ProposalList(QWidget):
         self._bench.view.open_page("compare")
 
     def _report(self) -> None:
-        from scenetune.calibrate import write_report
-
-        clip, document = self._bench.results.clip, self._bench.document
+        clip, scene = self._bench.results.clip, self._bench.document.scene
         name = clip.path.stem if clip else "site"
         if path := dialogs.file_to_save(self, "report", Path.home() / f"{name}.html", ".html"):
-            try:
-                write_report(self.result, document.scene.name or name, path)
-            except ScenetuneError as error:
-                self._bench.results.failed.emit(str(error))
-            else:
-                document.remarked.emit(f"Saved {path.name}, which shows the calibration as it was proposed.")
+            self._calibrator.save_report(self.result, scene.name or name, path)
 
 
 def _trade_off(validation: Validation) -> QWidget:

@@ -48,9 +48,7 @@ class TrainPage(Page):
             self.switches[name].setToolTip(tip(explanation))
         self.switches["mirror"].setChecked(True)
         self._options = column(*rows, *self.switches.values(), spacing=4)
-        self.start = button(
-            "Train\N{HORIZONTAL ELLIPSIS}", self.glyph, "Choose the model's file and begin.", self._train
-        )
+        self.start = button("Train…", self.glyph, "Choose the model's file and begin.", self._train)
         self.progress = ErrandProgress(training)
         self.use = button("Use in this scene", "check", "One step, which can be undone.", self._use)
         self._result = column(rule(), self._name, self.outcome, self.use, spacing=8)
@@ -68,7 +66,7 @@ class TrainPage(Page):
         labels, model = self.bench.document.labels, self._training.model
         has_examples = bool(labels.complete_frames and labels.tracks)
         self.material.setText(
-            f"It learns from {counted(len(labels.complete_frames), 'complete frame', 'complete frames')}. "
+            f"It learns from {counted(len(labels.complete_frames), 'complete frame')}. "
             "Whatever is not labelled there counts as background."
             if has_examples
             else "First label the objects on some frames, and mark those as complete, on the Labels page."

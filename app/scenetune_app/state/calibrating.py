@@ -1,4 +1,4 @@
-"""A calibration under way or finished, and accepting its proposals one by one."""
+"""A calibration's result, and accepting its proposals one by one."""
 
 from __future__ import annotations
 
@@ -25,21 +25,13 @@ class Request:
 class Calibrating(QObject):
     changed = Signal()
     staleness_changed = Signal()
-    start_requested = Signal()
-    stop_requested = Signal()
-    region_requested = Signal()
 
     def __init__(self, document: Document, parent: QObject) -> None:
         super().__init__(parent)
         self._document = document
         self.request = Request()
-        self.progress: tuple[str, float] | None = None  # the stage and the share done, while it runs
         self.result: Calibration | None = None
         self.staleness: Staleness | None = None
-
-    def show_progress(self, progress: tuple[str, float] | None) -> None:
-        self.progress = progress
-        self.changed.emit()
 
     def adopt(self, result: Calibration | None) -> None:
         """Every proposal is accepted in one undo step, on top of any edits made meanwhile."""

@@ -4,7 +4,14 @@ from scenetune.scene import Scene
 from scenetune_app.state.bench import Bench
 from scenetune_app.state.view import Pin
 
-_SCANNED_BY = ("scan", "reference_size", "reference_picture")
+_SCANNED_BY = (
+    "scan",
+    "reference_size",
+    "reference_picture",
+    "outside.required",
+    "outside.body_class",
+    "outside.part_class",
+)
 
 
 def pin_current(bench: Bench) -> None:
@@ -33,6 +40,6 @@ def visit_change(bench: Bench, forwards: bool) -> None:
 def describe(bench: Bench) -> str:
     summary = bench.results.summary
     if summary is None or summary.difference is None or not bench.summary_is_current:
-        return "Comparing\N{HORIZONTAL ELLIPSIS}"
+        return "Comparing…"
     partial = summary.compared_frames < bench.playback.frame_count
     return summary.difference.describe() + (f" That is for the first {summary.compared_frames:,} frames." * partial)

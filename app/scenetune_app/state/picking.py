@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPolygonF
 
-from scenetune.arrays import Floats, Size
+from scenetune.arrays import Floats, Ints, Size
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,13 @@ def pick_outline(outlines: Sequence[Floats], point: Floats, reach: float, prefer
     return None
 
 
+def boxes_at(xyxy: Floats, point: Floats, reach: float = 0.0) -> Ints:
+    return np.flatnonzero(((xyxy[:, :2] - reach <= point) & (point <= xyxy[:, 2:] + reach)).all(axis=1))
+
+
 def pick_box(xyxy: Floats, point: Floats, reach: float = 0.0) -> int | None:
     """The smallest box that holds the point."""
-    inside = np.flatnonzero(((xyxy[:, :2] - reach <= point) & (point <= xyxy[:, 2:] + reach)).all(axis=1))
+    inside = boxes_at(xyxy, point, reach)
     areas = (xyxy[inside, 2:] - xyxy[inside, :2]).prod(axis=1)
     return int(inside[areas.argmin()]) if len(inside) else None
 

@@ -1,35 +1,15 @@
 """What the window remembers between runs."""
 
 import json
-import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
 
-from scenetune.arrays import Size
 from scenetune.files import user_folder
+from scenetune.formats.detection_files import DetectionFiles
 
 _MOST_RECENT = 10
-
-
-def size_in(text: str | None) -> Size | None:
-    match = re.fullmatch(r"\s*([1-9]\d{0,4})\s*[xX]\s*([1-9]\d{0,4})\s*", text or "")
-    return (int(match[1]), int(match[2])) if match else None
-
-
-@dataclass(frozen=True)
-class BoxFiles:
-    """The fields of the core's `DetectionFiles`, which cannot be imported without Numba."""
-
-    body: Path
-    part: Path | None = None
-    first_frame: int | None = None
-    size_wh: Size | None = None
-
-    @classmethod
-    def from_plain(cls, body: str, part: str | None, first_frame: int | None, size_wh: list[int] | None) -> "BoxFiles":
-        return cls(Path(body), Path(part) if part else None, first_frame, (size_wh[0], size_wh[1]) if size_wh else None)
 
 
 @dataclass(frozen=True)
@@ -39,7 +19,7 @@ class Paths:
     source: Path | None = None
     scene: Path | None = None
     labels: Path | None = None
-    detections: BoxFiles | None = None
+    detections: DetectionFiles | None = None
 
     @property
     def files(self) -> list[Path]:
@@ -59,7 +39,13 @@ class Paths:
         stored = json.loads(text)
         boxes = stored.pop("detections", None)
         paths = {name: path and Path(path) for name, path in stored.items()}
-        return cls(**paths, detections=boxes and BoxFiles.from_plain(**boxes))
+        return cls(**paths, detections=boxes and _detection_files(**boxes))
+
+
+def _detection_files(body: str, part: str | None, first_frame: int | None, size_wh: list[int] | None) -> DetectionFiles:
+    return DetectionFiles(
+        Path(body), Path(part) if part else None, first_frame, (size_wh[0], size_wh[1]) if size_wh else None
+    )
 
 
 class Preferences(QSettings):

@@ -12,9 +12,9 @@ from PySide6.QtGui import QImage
 
 from scenetune.arrays import Mask, Size
 from scenetune.classes import Kind
+from scenetune.formats.detection_files import DetectionFiles
 from scenetune.scene import Scene
 from scenetune.video import Video
-from scenetune_app.state.preferences import BoxFiles
 
 if TYPE_CHECKING:  # these import Numba, which the window does not wait for
     from scenetune.analysis.explain import Explanation
@@ -32,13 +32,13 @@ class Clip:
     frame_count: int
     fps: float
     size_wh: Size
-    detections: BoxFiles | None = None
+    detections: DetectionFiles | None = None
 
     def boxes(self, scene: Scene, video: Video) -> BoxSource | None:
         """None where the scene's own detectors scan. It reads files, so it is for workers."""
-        from scenetune.analysis.box_sources import DetectionFiles, open_boxes
+        from scenetune.analysis.box_sources import open_boxes
 
-        return open_boxes(scene, video, DetectionFiles(**vars(self.detections)) if self.detections else None)
+        return open_boxes(scene, video, self.detections)
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Results(QObject):
     survey_changed = Signal()
     levels_changed = Signal()
     failed = Signal(str)
-    detections_wanted = Signal(object)  # BoxFiles for the clip that is open
+    detections_wanted = Signal(object)  # DetectionFiles for the clip that is open
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -93,6 +93,7 @@ class Results(QObject):
         """Start afresh on another clip."""
         self.clip = clip
         self.scanned: Mask = np.zeros(clip.frame_count if clip else 0, bool)
+        self.scan_is_broken = False
         self.shot: Shot | None = None
         self.summary: Summary | None = None
         self.answer: Answer | None = None

@@ -32,15 +32,24 @@ def draw_lanes(painter: QPainter, lanes: list[Lane], axis: TimeAxis, height: int
         lines = [(series, series.values) for series in lane.series if not series.filled]
         back_to_front = [*reversed(list(stacked)), *lines]
         columns = [axis.columns(values) for _, values in back_to_front]
-        top = max(1.0, 1.15 * (lane.limit or 0), *(float(heights.max(initial=0)) for _, heights in columns))
+        top = _top_of(lane, np.concatenate([heights for _, heights in columns]))
         for (series, _), (edges, heights) in zip(back_to_front, columns, strict=True):
-            _draw_series(painter, series, edges, area.bottom() - heights * (area.height() - 2) / top, area.bottom())
+            _draw_series(
+                painter, series, edges, area.bottom() - heights.clip(max=top) * (area.height() - 2) / top, area.bottom()
+            )
         if lane.limit:
             y = round(area.bottom() - lane.limit * (area.height() - 2) / top)
             painter.setPen(pen(colours.text, 1, dash=5))
             painter.drawLine(QLineF(area.left(), y, area.right(), y))
         painter.setPen(QColor(colours.dim))
         painter.drawText(QRectF(10, area.top(), GUTTER, area.height()), _LEFT, lane.title)
+
+
+def _top_of(lane: Lane, heights: Array) -> float:
+    """One hitch must not flatten the times that are set against a limit."""
+    if lane.limit and len(heights):
+        return max(1.15 * lane.limit, 1.3 * float(np.percentile(heights, 95)))
+    return float(heights.max(initial=1))
 
 
 def _draw_series(painter: QPainter, series: Series, edges: Array, tops: Array, bottom: float) -> None:

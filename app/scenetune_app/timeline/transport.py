@@ -4,12 +4,14 @@ from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QHBoxLayout, QProgressBar, QSpinBox, QToolButton, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QHBoxLayout, QProgressBar, QSpinBox, QWidget
 
 from scenetune_app.state.bench import Bench
 from scenetune_app.state.playback import SPEEDS
 from scenetune_app.theme import set_icon
-from scenetune_app.widgets.basics import fill, icon_button, label, tip
+from scenetune_app.widgets.basics import action_button, fill, icon_button, label, tip
+
+_BUTTONS = ("first", "back", "play", "forward", "last", "loop")
 
 
 def clock_time(seconds: float) -> str:
@@ -23,10 +25,7 @@ class Transport(QWidget):
         super().__init__()
         self._bench, self._actions = bench, actions
         playback = bench.playback
-        self.buttons = {name: QToolButton() for name in ("first", "back", "play", "forward", "last", "loop")}
-        for name, button in self.buttons.items():
-            button.setDefaultAction(actions[name])
-            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.buttons = {name: action_button(actions[name]) for name in _BUTTONS}
         self.frame = QSpinBox()
         self.frame.setKeyboardTracking(False)
         self.frame.setAlignment(Qt.AlignmentFlag.AlignRight)
@@ -97,5 +96,5 @@ class Transport(QWidget):
         elif summary and self._bench.summary_is_current and summary.results.frame_count == count:
             text = f"{len(summary.results.detections):,} boxes in the clip"
         else:
-            text = "Updating the whole clip\N{HORIZONTAL ELLIPSIS}"
+            text = "Updating the whole clip…"
         self.status.setText(text)

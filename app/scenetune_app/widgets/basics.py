@@ -5,7 +5,7 @@ from collections.abc import Callable
 from types import MethodType
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QAction, QWheelEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QHBoxLayout, QLabel, QPushButton, QToolButton, QVBoxLayout, QWidget
 
 from scenetune_app.theme import set_icon
@@ -57,6 +57,13 @@ def icon_button(glyph: str, explanation: str, clicked: Callable[[], object]) -> 
     made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     made.clicked.connect(lambda: clicked())
     set_icon(made, glyph)
+    return made
+
+
+def action_button(action: QAction) -> QToolButton:
+    made = QToolButton()
+    made.setDefaultAction(action)
+    made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     return made
 
 

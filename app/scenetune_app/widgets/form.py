@@ -113,7 +113,6 @@ class Form(QWidget):
                 yield from self._add_fields(body, {key: inner[key] for key in inner if key not in left_out}, default)
             else:
                 self._place(layout, path, self._editor(path, field, default))
-                self.refresh()
                 yield
 
     def _place(self, layout: QLayout, path: str, widget: QWidget) -> None:
@@ -121,6 +120,7 @@ class Form(QWidget):
         layout.addWidget(widget)
         if path in self._hidden:
             widget.hide()
+        self.refresh()
 
     def _editor(self, path: str, field: FieldInfo, default: Any) -> Editor:
         editor = make_editor(field)

@@ -21,5 +21,5 @@ class ErrandProgress(QWidget):
         self.setVisible(self._errand.progress is not None)
         if self._errand.progress:
             stage, done = self._errand.progress
-            self.stage.setText(f"{stage}\N{HORIZONTAL ELLIPSIS}")
+            self.stage.setText(f"{stage}…")
             self._bar.setValue(round(100 * done))

@@ -18,8 +18,6 @@ from scenetune_resources import DEMO_CLIP, DEMO_SCENE
 if TYPE_CHECKING:
     from scenetune_app.window.main_window import MainWindow
 
-_MORE = "\N{HORIZONTAL ELLIPSIS}"
-
 
 @dataclass(frozen=True)
 class Command:
@@ -37,37 +35,31 @@ def _commands(window: MainWindow) -> dict[str, list[Command | str | None]]:
     playback, history, view = bench.playback, bench.document.history, bench.view
     return {
         "&File": [
-            Command(
-                "open_clip", f"Open clip{_MORE}", partial(files.ask_to_open, "clip"), ("Ctrl+O",), "folder-open-outline"
-            ),
-            Command("open_folder", f"Open folder of images{_MORE}", partial(files.ask_to_open, "folder")),
-            Command("live", f"Live camera{_MORE}", window.show_live, ("Ctrl+Shift+L",), "cctv"),
+            Command("open_clip", "Open clip…", partial(files.ask_to_open, "clip"), ("Ctrl+O",), "folder-open-outline"),
+            Command("open_folder", "Open folder of images…", partial(files.ask_to_open, "folder")),
+            Command("live", "Live camera…", window.show_live, ("Ctrl+Shift+L",), "cctv"),
             "Open recent",
             Command("demo", "Open the demo", partial(files.open, Paths(DEMO_CLIP, DEMO_SCENE))),
             None,
-            Command(
-                "open_detections", f"Open detections{_MORE}", partial(files.ask_to_open, "detections"), ("Ctrl+D",)
-            ),
-            Command("open_parts", f"Open detections of parts{_MORE}", partial(files.ask_to_open, "parts")),
-            Command("open_model", f"Open model{_MORE}", partial(files.ask_to_open, "model")),
+            Command("open_detections", "Open detections…", partial(files.ask_to_open, "detections"), ("Ctrl+D",)),
+            Command("open_parts", "Open detections of parts…", partial(files.ask_to_open, "parts")),
+            Command("open_model", "Open model…", partial(files.ask_to_open, "model")),
             Command("own_detector", "Use Scenetune's own detector", files.use_own_detector),
             None,
             "New scene",
-            Command("open_scene", f"Open scene{_MORE}", partial(files.ask_to_open, "scene"), ("Ctrl+Shift+O",)),
+            Command("open_scene", "Open scene…", partial(files.ask_to_open, "scene"), ("Ctrl+Shift+O",)),
             Command("save", "Save", files.save_all, ("Ctrl+S",), "content-save-outline"),
-            Command("save_as", f"Save scene as{_MORE}", partial(files.save, "scene", True), ("Ctrl+Shift+S",)),
+            Command("save_as", "Save scene as…", partial(files.save, "scene", True), ("Ctrl+Shift+S",)),
             None,
-            Command("open_labels", f"Open labels{_MORE}", partial(files.ask_to_open, "labels"), ("Ctrl+L",)),
+            Command("open_labels", "Open labels…", partial(files.ask_to_open, "labels"), ("Ctrl+L",)),
             Command("save_labels", "Save labels", partial(files.save, "labels")),
-            Command("save_labels_as", f"Save labels as{_MORE}", partial(files.save, "labels", True)),
+            Command("save_labels_as", "Save labels as…", partial(files.save, "labels", True)),
             None,
-            Command("import_labels", f"Import labels{_MORE}", exchange.ask_for_labels),
-            Command(
-                "import_folder", f"Import a folder of labels{_MORE}", partial(exchange.ask_for_labels, "label folder")
-            ),
-            Command("export_labels", f"Export labels{_MORE}", exchange.export_labels),
-            Command("import_polygons", f"Import polygons{_MORE}", exchange.ask_for_polygons, ("Ctrl+I",)),
-            Command("export_polygons", f"Export polygons{_MORE}", exchange.export_polygons, ("Ctrl+E",)),
+            Command("import_labels", "Import labels…", exchange.ask_for_labels),
+            Command("import_folder", "Import a folder of labels…", partial(exchange.ask_for_labels, "label folder")),
+            Command("export_labels", "Export labels…", exchange.export_labels),
+            Command("import_polygons", "Import polygons…", exchange.ask_for_polygons, ("Ctrl+I",)),
+            Command("export_polygons", "Export polygons…", exchange.export_polygons, ("Ctrl+E",)),
             None,
             Command("quit", "Quit", window.close, ("Ctrl+Q",)),
         ],
@@ -82,7 +74,7 @@ def _commands(window: MainWindow) -> dict[str, list[Command | str | None]]:
                 ("N", "P", "Ctrl+N"),
                 "shape-polygon-plus",
             ),
-            Command("calibrate", "Calibrate", bench.calibrating.start_requested.emit, ("Ctrl+K",), "auto-fix"),
+            Command("calibrate", "Calibrate", window.calibrator.start, ("Ctrl+K",), "auto-fix"),
         ],
         "&View": [
             Command("fit", "Fit", stage.fit, ("Ctrl+F",), "fit-to-screen-outline"),
@@ -106,7 +98,7 @@ def _commands(window: MainWindow) -> dict[str, list[Command | str | None]]:
             ),
             Command("first", "First frame", lambda: playback.step(-playback.frame), ("Home",), "skip-previous"),
             Command("last", "Last frame", lambda: playback.step(playback.frame_count), ("End",), "skip-next"),
-            Command("go_to", f"Go to frame{_MORE}", window.ask_for_frame, ("Ctrl+G",)),
+            Command("go_to", "Go to frame…", window.ask_for_frame, ("Ctrl+G",)),
             None,
             Command("slower", "Slower", partial(playback.change_speed, -1), ("-",)),
             Command("faster", "Faster", partial(playback.change_speed, 1), ("+", "=")),
@@ -159,7 +151,7 @@ def build_menus(window: MainWindow) -> tuple[dict[str, QAction], dict[str, QMenu
 def action_for(window: MainWindow, command: Command) -> QAction:
     action = QAction(command.text, window, checkable=command.checkable)
     action.setShortcuts([QKeySequence(key) for key in command.keys])
-    action.setToolTip(command.text.removesuffix(_MORE) + (f" ({command.keys[0]})" if command.keys else ""))
+    action.setToolTip(command.text.removesuffix("…") + (f" ({command.keys[0]})" if command.keys else ""))
     action.triggered.connect(lambda: command.run())
     if command.glyph:
         set_icon(action, command.glyph)

@@ -83,7 +83,7 @@ class Exchange(QObject):
             if not isinstance(found, OptionError):
                 self._bench.document.edit_labels(found[0], "Import labels")
                 self._bench.view.open_page("labels")
-                frames = counted(len(found[0].complete_frames), "frame", "frames")
+                frames = counted(len(found[0].complete_frames), "frame")
                 self._tell(f"Imported the labels of {frames} from {path.name}.", found[1] + self._files.label_misfit())
             elif answer := dialogs.answer(self._window, found):
                 is_class = found.option == "--label"
@@ -123,7 +123,7 @@ class Exchange(QObject):
                 self.import_polygons(path, **_camera_and_class(answers), motion_masks=answers["Motion masks"] == "Take")
 
         has_options = any(isinstance(note, OptionNote) for note in found.notes)
-        summary = f"Imported {counted(added, 'polygon', 'polygons')} from {path.name}."
+        summary = f"Imported {counted(added, 'polygon')} from {path.name}."
         self._tell(summary, held + found.notes, {"More options": again} if has_options else None)
 
     def export_labels(self) -> None:
@@ -164,7 +164,7 @@ class Exchange(QObject):
                 check_writable(path, inputs)
             yield write(target, path, answers)
 
-        self._bench.document.remarked.emit("Exporting\N{HORIZONTAL ELLIPSIS}")
+        self._bench.document.remarked.emit("Exporting…")
         self._exporter.submit(job(), partial(self._exported, path))
 
     def _exported(self, path: Path, losses: list[str]) -> None:

@@ -9,14 +9,16 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from scenetune.cli.options import frame_size
 from scenetune.errors import OptionError, ScenetuneError
 from scenetune.formats import label_file
+from scenetune.formats.detection_files import DetectionFiles
 from scenetune.scene import Scene
 from scenetune_app.jobs.footage import Footage
 from scenetune_app.jobs.opening import Kind, Opened, Wishes, is_installed, or_question, read_files
 from scenetune_app.jobs.worker import Worker
 from scenetune_app.state.bench import Bench
-from scenetune_app.state.preferences import BoxFiles, Paths, Preferences, size_in
+from scenetune_app.state.preferences import Paths, Preferences
 from scenetune_app.state.recovery import Draft
 from scenetune_app.state.saved_file import SavedFile
 from scenetune_app.state.wording import in_window_words
@@ -54,7 +56,7 @@ class Files(QObject):
 
     def open_roles(self, roles: dict[str, Path]) -> None:
         """By role: source, scene, labels, model, detections or parts."""
-        detections = BoxFiles(roles["detections"]) if "detections" in roles else None
+        detections = DetectionFiles(roles["detections"]) if "detections" in roles else None
         if "parts" in roles:
             if (detections := detections or self.paths.detections) is None:
                 self._bench.results.failed.emit("Parts are fused with stored detections. Open those first.")
@@ -72,7 +74,7 @@ class Files(QObject):
                 self._bench.results.failed.emit("Detections belong to a clip. Open it first, or drop both together.")
                 return
             paths = replace(paths, source=present.source)
-        self._bench.document.remarked.emit("Opening\N{HORIZONTAL ELLIPSIS}")
+        self._bench.document.remarked.emit("Opening…")
         read = partial(read_files, paths, wishes, self._bench.document.scene, present.source)
         self.worker.submit(or_question(read), partial(self._arrived, paths, wishes))
 
@@ -89,7 +91,9 @@ class Files(QObject):
         elif found.option == "--labels-first-frame":
             self.open(paths, replace(wishes, labels_first_frame=int(answer)))
         elif paths.detections and found.option == "--detections-size":
-            self.open(replace(paths, detections=replace(paths.detections, size_wh=size_in(answer))), wishes)
+            self.open(
+                replace(paths, detections=replace(paths.detections, size_wh=frame_size(answer, found.option))), wishes
+            )
         else:
             chosen: dict[str, Any] = {_WISH_OF_OPTION[found.option]: answer}
             self.open(paths, replace(wishes, **chosen))
@@ -124,7 +128,7 @@ class Files(QObject):
         path = None if elsewhere else self.saved[kind].path
         if path and self.saved[kind].changed_on_disk:
             question = f"{path.name} has changed on disk since it was opened."
-            answers = ["Save as\N{HORIZONTAL ELLIPSIS}", "Overwrite"]
+            answers = ["Save as…", "Overwrite"]
             if (answer := dialogs.choose(self._window, question, "Overwriting loses those changes.", answers)) is None:
                 return False
             path = path if answer == "Overwrite" else None

@@ -43,9 +43,7 @@ class LiveWindow(QWidget):
         self.address.returnPressed.connect(self._connect)
         self.start = button("Connect", "lan-connect", "Show the camera with the scene's boxes.", self._connect)
         self.stop = button("Disconnect", "lan-disconnect", "A recording keeps what it has.", self._disconnect)
-        self.record = button(
-            "Record a sample\N{HORIZONTAL ELLIPSIS}", "record-circle-outline", "Then tune on it.", self._record
-        )
+        self.record = button("Record a sample…", "record-circle-outline", "Then tune on it.", self._record)
         self.finish = button("Finish now", "stop", "Keep what is recorded, and open it.", self._finish)
         self.seconds = QSpinBox(minimum=1, maximum=3600, value=_SAMPLE_SECONDS, suffix=" s")
         self.seconds.setAccessibleName("Length of the sample")
@@ -155,7 +153,7 @@ class LiveWindow(QWidget):
             control.setEnabled(stream is not None)
         badges = []
         if stream and not stream.connected:
-            badges.append(("Connection lost. Reconnecting\N{HORIZONTAL ELLIPSIS}", theme.YELLOW))
+            badges.append(("Connection lost. Reconnecting…", theme.YELLOW))
         if recording:
             badges.append((f"Recording, {recording.recorded:.0f} of {self.seconds.value()} s", theme.VERMILION))
         self.picture.show_sight(watch.sight if watch else None, badges)
@@ -163,11 +161,11 @@ class LiveWindow(QWidget):
 
     def _describe(self, watch: Watch) -> str:
         if (stream := watch.stream) is None:
-            return "Connecting\N{HORIZONTAL ELLIPSIS}"
+            return "Connecting…"
         facts = (
             f"{'Connected' if stream.connected else 'Reconnecting'}. {stream.size_wh[0]}x{stream.size_wh[1]}; "
-            f"{counted(stream.received, 'frame', 'frames')} received, {stream.dropped:,} dropped as late; "
-            f"{counted(stream.reconnections, 'reconnection', 'reconnections')}."
+            f"{counted(stream.received, 'frame')} received, {stream.dropped:,} dropped as late; "
+            f"{counted(stream.reconnections, 'reconnection')}."
         )
         if watch.recording:
             return f"{facts} The detector rests while recording."
@@ -175,4 +173,4 @@ class LiveWindow(QWidget):
             return (
                 f"{facts} {_STORED_BOXES if watch.scene and watch.scene.outside.required else in_window_words(fault)}"
             )
-        return facts if watch.sight and watch.sight.scene else f"{facts} Preparing the detector\N{HORIZONTAL ELLIPSIS}"
+        return facts if watch.sight and watch.sight.scene else f"{facts} Preparing the detector…"

@@ -7,12 +7,8 @@ from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
-    QDockWidget,
     QMainWindow,
     QStackedWidget,
-    QTabWidget,
-    QToolButton,
-    QWidget,
 )
 
 from scenetune.scene import preset_names
@@ -32,9 +28,10 @@ from scenetune_app.state.preferences import Preferences
 from scenetune_app.timeline.plots import TimelinePlots
 from scenetune_app.timeline.transport import Transport
 from scenetune_app.widgets.banner import Banner
-from scenetune_app.widgets.basics import column, literal, row
+from scenetune_app.widgets.basics import action_button, column, literal, row
 from scenetune_app.window.autosave import Autosave
 from scenetune_app.window.commands import build_menus
+from scenetune_app.window.docks import arrange, make_docks
 from scenetune_app.window.dropping import sort_dropped
 from scenetune_app.window.exchange import Exchange
 from scenetune_app.window.files import Files
@@ -44,7 +41,6 @@ from scenetune_app.window.status import StatusLine
 from scenetune_app.window.welcome import Welcome
 
 _LAYOUT_VERSION = 1
-_ROOMY_HEIGHT = 1000  # enough to show Why? above the layers, instead of behind them
 _QUICK_COMMANDS = ("open_clip", "save", "undo", "redo", "polygon", "pin", "zoom_out", "zoom_in", "fit")
 
 
@@ -91,7 +87,11 @@ class MainWindow(QMainWindow):
         self.timeline.setFocusProxy(self.stage.canvas)
         self.status = StatusLine(bench)
         self.setStatusBar(self.status)
-        self._add_docks()
+        timeline = column(self.transport, self.timeline, spacing=2)
+        contents = {"Why?": self.why, "Layers": self.layers, "Timings": self.timings, "Timeline": timeline}
+        self.docks = make_docks(self, self.page_dock, contents)
+        self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, self.page_dock.rail)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self._fill_menus()
         self.autosave = Autosave(bench, self.files, self.recovery)
         self.setAcceptDrops(True)
@@ -112,56 +112,14 @@ class MainWindow(QMainWindow):
         """Whether anything on screen is still to be brought up to date."""
         return any(part.busy for part in self._jobs)
 
-    def _add_docks(self) -> None:
-        self.docks: dict[str, QDockWidget] = {"Page": self.page_dock}
-        timeline = column(self.transport, self.timeline, spacing=2)
-        for title, content in (
-            ("Why?", self.why),
-            ("Layers", self.layers),
-            ("Timings", self.timings),
-            ("Timeline", timeline),
-        ):
-            self.docks[title] = dock = QDockWidget(title, self)
-            dock.setObjectName(title)
-            dock.setFeatures(self.page_dock.features())
-            dock.setWidget(content)
-            content.setMinimumWidth(220)
-        self.docks["Timeline"].setTitleBarWidget(QWidget())
-        self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, self.page_dock.rail)
-        self.setCorner(Qt.Corner.BottomLeftCorner, Qt.DockWidgetArea.LeftDockWidgetArea)
-        self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.South)
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        buttons = [QToolButton() for _ in _QUICK_COMMANDS]
-        for button, name in zip(buttons, _QUICK_COMMANDS, strict=True):
-            button.setDefaultAction(self.commands[name])
-            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._quick_commands = row(
-            *buttons, spacing=4
-        )  # beside the menus, since a toolbar would cost the picture a row
-        self._quick_commands.setContentsMargins(0, 1, 8, 1)
-        self.menuBar().setCornerWidget(self._quick_commands)
-
     def reset_layout(self) -> None:
-        docks, area = self.docks, Qt.DockWidgetArea
-        self.addDockWidget(area.LeftDockWidgetArea, docks["Page"])
-        self.addDockWidget(area.BottomDockWidgetArea, docks["Timeline"])
-        for title in ("Why?", "Layers", "Timings"):
-            self.addDockWidget(area.RightDockWidgetArea, docks[title])
-        roomy = self.screen().availableSize().height() >= _ROOMY_HEIGHT
-        if not roomy:
-            self.tabifyDockWidget(docks["Why?"], docks["Layers"])
-        self.tabifyDockWidget(docks["Layers"], docks["Timings"])
-        for dock in docks.values():
-            dock.show()
-        docks["Layers"].raise_()
-        self.resizeDocks(
-            [docks["Page"], docks["Layers"]], [340, 300] if roomy else [300, 240], Qt.Orientation.Horizontal
-        )
-        if roomy:
-            self.resizeDocks([docks["Why?"], docks["Layers"]], [500, 320], Qt.Orientation.Vertical)
-        self.resizeDocks([docks["Timeline"]], [docks["Timeline"].sizeHint().height()], Qt.Orientation.Vertical)
+        arrange(self, self.docks)
 
     def _fill_menus(self) -> None:
+        # Beside the menus, since a toolbar would cost the picture a row.
+        self._quick_commands = row(*(action_button(self.commands[name]) for name in _QUICK_COMMANDS), spacing=4)
+        self._quick_commands.setContentsMargins(0, 1, 8, 1)
+        self.menuBar().setCornerWidget(self._quick_commands)
         self.submenus["Pages"].addActions(list(self.page_dock.choosers.values()))
         self.submenus["Panels"].addActions([dock.toggleViewAction() for dock in self.docks.values()])
         self.submenus["Open recent"].aboutToShow.connect(self._list_recent)
@@ -213,7 +171,7 @@ class MainWindow(QMainWindow):
             self.stale.hide()
             return
         shift = {} if state.staleness.movement is None else {"Shift the scene": state.follow_camera}
-        self.stale.tell(state.staleness.message, {**shift, "Calibrate": state.start_requested.emit})
+        self.stale.tell(state.staleness.message, {**shift, "Calibrate": self.calibrator.start})
 
     def _show_title(self) -> None:
         mark = "\N{BULLET} " if self.files.unsaved() else ""

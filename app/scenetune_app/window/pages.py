@@ -54,6 +54,7 @@ class PageDock(QDockWidget):
         self._makers: dict[str, Callable[[], Page]] = {page.key: partial(page, bench) for page in PAGES}
         for with_commands in (DetectPage, PolygonsPage, LabelsPage):
             self._makers[with_commands.key] = partial(with_commands, bench, window.commands)
+        self._makers["calibrate"] = partial(CalibratePage, bench, window.calibrator)
         self._makers["train"] = partial(TrainPage, bench, window.training, window.files)
         self._makers["speed"] = partial(SpeedPage, bench, window.speed)
         self._makers["scene"] = partial(ScenePage, bench, PAGES)

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QStatusBar
 
 from scenetune_app.state import comparison
 from scenetune_app.state.bench import Bench
+from scenetune_app.widgets.basics import tip
 
 _REMARK_MS = 4000
 
@@ -16,6 +17,10 @@ class _Line(QLabel):
     def __init__(self, alignment: Qt.AlignmentFlag) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText, alignment=alignment | Qt.AlignmentFlag.AlignVCenter)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self.setToolTip(tip(text))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -46,9 +51,8 @@ class StatusLine(QStatusBar):
     def _hinted(self, hint: str) -> None:
         if hint != self._hint:
             self._hint = hint
-            if (
-                self._remark.remainingTime() < _REMARK_MS - 500
-            ):  # the action that caused a remark may change the hint too
+            # The action that caused a remark may change the hint too.
+            if self._remark.remainingTime() < _REMARK_MS - 500:
                 self._show_hint()
 
     def _remarked(self, remark: str) -> None:

@@ -1,17 +1,17 @@
 """Choosing the detector for a clip: stored detections, an ONNX model, or Scenetune's own."""
 
 import hashlib
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from scenetune.arrays import Image, Size
+from scenetune.arrays import Image
 from scenetune.classes import Classed
 from scenetune.detections import Detections
 from scenetune.errors import OptionError, OptionNote, ScenetuneError
+from scenetune.formats.detection_files import DetectionFiles
 from scenetune.formats.numbering import Clip
-from scenetune.formats.results import detection_file, read_detections
+from scenetune.formats.results import read_detections
 from scenetune.pipeline.outside import BoxSource
 from scenetune.pipeline.sources import model_source
 from scenetune.scene import Scene
@@ -22,18 +22,6 @@ _STRAY_SHARE = 0.02  # of boxes, with their centre outside the frame
 _SMALL_REACH = 0.55  # of the frame's width and height; a substream has half of each, or less
 _ENOUGH_BOXES = 50
 _EARLY_END = 0.8  # of the clip's length
-
-
-@dataclass(frozen=True)
-class DetectionFiles:
-    body: Path
-    part: Path | None = None
-    first_frame: int | None = None  # the files' number for the clip's first frame, where they do not show it
-    size_wh: Size | None = None  # of the frames that they were made on, if not the clip's; (1, 1) for fractions
-
-    @property
-    def paths(self) -> list[Path]:
-        return [detection_file(path) for path in (self.body, self.part) if path is not None]
 
 
 def open_boxes(scene: Scene, video: Video, files: DetectionFiles | None = None) -> BoxSource | None:

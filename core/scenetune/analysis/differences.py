@@ -21,7 +21,7 @@ class Change:
         if not len(self.boxes):
             return f"{verb} nothing"
         frames = len(np.unique(self.boxes.frames))
-        text = f"{verb} {counted(len(self.boxes), 'box', 'boxes')} on {counted(frames, 'frame', 'frames')}"
+        text = f"{verb} {counted(len(self.boxes), 'box', 'boxes')} on {counted(frames, 'frame')}"
         return text if self.on_people is None else f"{text}, {self.on_people or 'none'} of them on labelled people"
 
 
@@ -37,8 +37,8 @@ class Difference:
         return f"{self.removed.describe('Removes')}. {self.added.describe('Adds')}."
 
 
-def counted(number: int, one: str, many: str) -> str:
-    return f"{number:,} {one if number == 1 else many}"
+def counted(number: int, one: str, many: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def compare(before: Detections, after: Detections, people: Detections | None = None) -> Difference:

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from scenetune.analysis.differences import counted
 from scenetune.arrays import Ints
+from scenetune.detect.geometry import Box
 from scenetune.detections import Detections
 from scenetune.pipeline.scaling import threshold_of
 from scenetune.pipeline.trace import NONE, Branch, Trace, to_scores
-
-Box = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ def _ungrouped(trace: Trace, frame: int, point_xy: tuple[float, float]) -> Expla
         return Explanation("The detector sees nothing here", None, (Step("Detector", text, False),), remedy)
     row = _strongest(raw, here)
     score, threshold = float(raw.scores[row]), threshold_of(trace.scene, layout, "body")
-    steps = [Step("Detector", f"The best of {_count(len(here), 'window')} here has a raw score of {score:.2f}.")]
+    steps = [Step("Detector", f"The best of {counted(len(here), 'window')} here has a raw score of {score:.2f}.")]
     if row not in trace.body.rows:
         lower, field = _rounded_down(score) - 0.001, "outside.min_score" if layout.outside else "thresholds.body"
         steps.append(Step("Threshold", f"A window must exceed {threshold:.2f}.", False))
@@ -190,7 +190,7 @@ def _group_steps(trace: Trace, branch: Branch, row: int) -> list[Step]:
     if branch is trace.fusion:
         parts = trace.part.rows[np.unique(trace.pairs.part_rows[members])]
         text = (
-            f"{_count(len(members), 'pair')} with {_count(len(parts), 'part window')} (best raw score "
+            f"{counted(len(members), 'pair')} with {counted(len(parts), 'part window')} (best raw score "
             f"{trace.windows.part.scores[parts].max():.2f}) give strength {strength:.2f}."
         )
         return [Step("Fusion", text)]
@@ -199,7 +199,7 @@ def _group_steps(trace: Trace, branch: Branch, row: int) -> list[Step]:
     best = _strongest(kept.boxes, members)
     threshold = threshold_of(trace.scene, trace.windows.layout, "body" if is_body else "part")
     above = f" above the threshold of {threshold:.2f}" if math.isfinite(threshold) else ""
-    windows = _count(len(members), "body window" if is_body else "part window")
+    windows = counted(len(members), "body window" if is_body else "part window")
     steps = [
         Step(
             "Detector",
@@ -243,10 +243,6 @@ def _strongest(boxes: Detections, rows: Ints) -> int:
 def _box(boxes: Detections, row: int) -> Box:
     left, top, right, bottom = boxes.xyxy[row].tolist()
     return left, top, right, bottom
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _rounded_down(value: float) -> float:

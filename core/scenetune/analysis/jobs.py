@@ -9,12 +9,13 @@ from pathlib import Path
 from time import perf_counter
 
 from scenetune.analysis import outputs
-from scenetune.analysis.box_sources import DetectionFiles, open_boxes, warnings_of
+from scenetune.analysis.box_sources import open_boxes, warnings_of
 from scenetune.analysis.live import LiveRun
 from scenetune.analysis.receipts import Receipt
 from scenetune.analysis.running import ClipRun, Step
 from scenetune.analysis.staleness import check_video
 from scenetune.errors import ScenetuneError
+from scenetune.formats.detection_files import DetectionFiles
 from scenetune.scene import Scene
 from scenetune.video import is_live, open_video
 from scenetune.video.base import frames_within

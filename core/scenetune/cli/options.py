@@ -9,7 +9,7 @@ import typer
 from scenetune.errors import ScenetuneError
 
 if TYPE_CHECKING:
-    from scenetune.analysis.box_sources import DetectionFiles
+    from scenetune.formats.detection_files import DetectionFiles
     from scenetune.scene import Scene
 
 SOURCE_HELP = "A video, an image, a folder of images or a MOTChallenge sequence folder."
@@ -87,7 +87,7 @@ def detection_files(
     body: Path | None, part: Path | None = None, first_frame: int | None = None, size: str | None = None
 ) -> "DetectionFiles | None":
     if body is not None:
-        from scenetune.analysis.box_sources import DetectionFiles
+        from scenetune.formats.detection_files import DetectionFiles
 
         return DetectionFiles(body, part, first_frame, frame_size(size, "--detections-size"))
     for option, value in (("--part-detections", part), ("--first-frame", first_frame), ("--detections-size", size)):

@@ -10,13 +10,9 @@ from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath
 from scenetune.formats import jsonl, mot
+from scenetune.formats.detection_files import detection_file
 from scenetune.formats.documents import read_json, uncollected
 from scenetune.formats.numbering import AsWritten, Clip
-
-
-def detection_file(path: StrPath) -> Path:
-    """A sequence folder stands for its det/det.txt."""
-    return Path(path) / "det" / "det.txt" if Path(path).is_dir() else Path(path)
 
 
 @uncollected()

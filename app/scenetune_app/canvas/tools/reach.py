@@ -14,7 +14,7 @@ from scenetune_app import theme
 from scenetune_app.canvas.sketch import Sketch, corners_of
 from scenetune_app.canvas.tools.tool import Handle, Pointer, Tool
 from scenetune_app.state.fields import clamped
-from scenetune_app.state.picking import pick_box
+from scenetune_app.state.picking import boxes_at
 
 if TYPE_CHECKING:
     from scenetune.analysis.preview import Preview
@@ -87,10 +87,10 @@ class BandwidthTool(_ReachTool):
         self.draw_handles(sketch, theme.WHITE)
 
     def _chosen(self) -> Floats | None:
-        """The group that was clicked, or else the strongest."""
+        """The strongest group where the user clicked, or else on the frame."""
         groups, probe = self._stage()[1], self.bench.view.now.probe
-        row = pick_box(groups.xyxy, np.array(probe.point)) if probe else None
-        return groups.xyxy[row or 0] if len(groups) else None
+        rows = boxes_at(groups.xyxy, np.array(probe.point)) if probe else ()
+        return groups.xyxy[next(iter(rows), 0)] if len(groups) else None
 
     def _sizes(self, xyxy: Floats) -> Floats:
         """The box one sigma smaller, and one sigma larger."""

@@ -95,11 +95,15 @@ class ScalingTool(Tool):
         for xy, value in values if len(values) <= 100 else ():
             sketch.tag(xy, f"\N{MULTIPLICATION SIGN}{max(value, 0):.2f}", colour, below=xy[1] < height, shift=9)
         self.draw_handles(sketch, colour)
-        if chosen := self._chosen_height():
-            subject = f"For a height of {chosen:.0f} pixels (Esc for any)"
-        else:
-            subject = "For the expected heights" if self.bench.document.scene.perspective else "For the least height"
-        sketch.badges([*_LEGEND, (subject, theme.WHITE)], at_bottom=True)
+        sketch.badges(_LEGEND + self._subject(), at_bottom=True)
+
+    def _subject(self) -> list[tuple[str, str]]:
+        """The size that the heat map is for, where that matters."""
+        scene, height = self.bench.document.scene, self._chosen_height()
+        if not (scene.scaling.size_power or scene.scaling.min_scale or (scene.perspective and scene.scaling.size_fit)):
+            return []
+        usual = "For people of the expected height" if scene.perspective else "For the smallest people"
+        return [(f"For a height of {height:.0f} pixels; Esc lets go" if height else usual, theme.WHITE)]
 
     def _chosen_height(self) -> float | None:
         """Of the box that was clicked, since the factors for size and perspective depend on it."""
