@@ -49,6 +49,10 @@ def test_dropped_detections_ask_for_a_class_and_equal_a_run(launch, clip, tmp_pa
     user.drop(clip, detections)
     assert "several classes" in asked[0]
     assert first_left(user) == pytest.approx(90, abs=3)
+    user.press(user.page("compare").classic)
+    user.settle()
+    assert user.bench.results.summary.pinned.detections.xyxy[0, 0] == pytest.approx(90, abs=3)  # the same class
+    user.page("detect")
     with open_video(clip) as video:
         run = ClipRun(
             video, user.scene, use_store=False, source=open_boxes(user.scene, video, DetectionFiles(detections))

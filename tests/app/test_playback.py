@@ -1,8 +1,14 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 
+from made_footage import number_of, write_clip
 from scenetune import open_video
+from scenetune.video import Video
+from scenetune_app.jobs.footage import Footage
+from scenetune_app.pictures import image_of
 from scenetune_app.state import playback as playback_module
 
 
@@ -115,3 +121,16 @@ def test_the_wheel_zooms_at_the_pointer_a_middle_drag_pans_and_ctrl_f_fits(user)
     assert user.canvas.projection.to_frame(position + QPointF(60, -25)) == pytest.approx((200, 150))
     user.keys("Ctrl+F")
     assert user.canvas.projection == fitted
+
+
+def test_stepping_back_decodes_once_for_several_steps_and_playing_decodes_ahead(qtbot, tmp_path, monkeypatch):
+    footage, decoded = Footage(Path(write_clip(tmp_path / "a.mp4", numbers=range(40)))), []
+    read = Video.__getitem__
+    monkeypatch.setattr(Video, "__getitem__", lambda video, frame: decoded.append(frame) or read(video, frame))
+    for frame in range(30, 20, -1):
+        assert number_of(image_of(footage.picture(frame).result())) == frame
+    assert decoded[1:] == sorted(decoded[1:])
+    assert number_of(image_of(footage.picture(38, playing=range(5, 40)).result())) == 38
+    qtbot.waitUntil(lambda: 6 in decoded)
+    assert decoded[decoded.index(38) :][:4] == [38, 39, 5, 6]
+    footage.close()

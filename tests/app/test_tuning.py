@@ -8,6 +8,7 @@ from scenetune import Scene
 from scenetune.scene.fields import Settings, setting
 from scenetune.scene.perspective import Plane
 from scenetune_app.widgets import editors
+from scenetune_app.widgets.form import Form
 
 
 def leaves(settings, prefix=""):
@@ -25,6 +26,12 @@ def test_every_setting_of_the_scene_has_an_editor(user):
     }
     on_the_picture = {"zones", "scaling.grid", "fusion.window", "sanity.enabled", "perspective", "scan.region"}
     assert set(leaves(Scene())) - offered - on_the_picture == {"format_version", "reference_picture"}
+
+
+def test_a_new_form_shows_the_scenes_values(user):
+    (form,) = [each for each in user.page("polygons").findChildren(Form) if "sanity.enabled" in each.editors]
+    assert form.editors["sanity.enabled"].box.isChecked()
+    assert not form.reset_button("sanity").isVisible()
 
 
 def test_new_kinds_of_field_get_an_editor_from_their_declaration(qtbot):

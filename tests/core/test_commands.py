@@ -188,7 +188,7 @@ def test_open_hands_its_files_to_the_window(command, monkeypatch):
     window = SimpleNamespace(run_workbench=lambda *arguments: given.append(arguments) or 3)
     monkeypatch.setitem(sys.modules, "scenetune_app.application", window)
     assert command("open", "clip", "--scene", "s.scene.json").status == 3
-    assert given == [(Path("clip"), Path("s.scene.json"), None, False)]
+    assert given == [(Path("clip"), Path("s.scene.json"), None)]
 
 
 def test_open_hands_on_detections_and_records_a_live_source(command, monkeypatch):
