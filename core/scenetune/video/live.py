@@ -137,7 +137,6 @@ class LiveStream:
                 address.target,
                 format=address.format,
                 container_options=address.options,
-                metadata_errors="replace",
                 timeout=self._patience.timeout,
             ) as container:
                 self._finite = bool(container.duration) and (container.size or 0) > 0

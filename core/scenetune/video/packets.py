@@ -47,7 +47,7 @@ _RECENT_BYTES = 32 << 20
 
 def open_stream(path: Path) -> tuple[InputContainer, VideoStream]:
     try:
-        container = av.open(f"file:{path.absolute()}", container_options=_OPTIONS, metadata_errors="replace")
+        container = av.open(f"file:{path.absolute()}", container_options=_OPTIONS)
     except av.FFmpegError as error:
         cause = error.strerror if isinstance(error, OSError) else "it is no video, or its header is damaged or missing"
         raise ScenetuneError(
