@@ -1,7 +1,6 @@
 """The one container for boxes."""
 
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -56,14 +55,16 @@ class Detections:
 
     def _freeze(self, **columns: Array) -> None:
         for name, column in columns.items():
-            view = np.ascontiguousarray(column).view()
-            view.setflags(write=False)
-            object.__setattr__(self, name, view)
+            flags = column.flags
+            if flags.writeable or not flags.c_contiguous:
+                column = column.view() if flags.c_contiguous else column.copy()
+                column.setflags(write=False)
+            self.__dict__[name] = column
 
     @classmethod
     def from_centres(cls, centres: Floats, widths: Floats, heights: Floats, **columns: Any) -> Self:
-        half = np.stack([widths, heights], axis=1) / 2
-        return cls(np.hstack([centres - half, centres + half]), **columns)
+        half = np.array([widths, heights]).T / 2
+        return cls(np.concatenate([centres - half, centres + half], axis=1), **columns)
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
@@ -74,12 +75,13 @@ class Detections:
         return cls(**{name: np.concatenate([getattr(part, name) for part in filled]) for name in _COLUMNS})
 
     def columns(self) -> dict[str, Array]:
-        return {name: getattr(self, name) for name in _COLUMNS}
+        return dict(self.__dict__)
 
     def replace(self, **columns: Any) -> Self:
         if "xyxy" in columns or "descriptors" in columns:
             return type(self)(**(self.columns() | columns))
-        changed = copy(self)  # the blocks do this often, and the other columns need no second check
+        changed = object.__new__(type(self))  # the blocks do this often, and the other columns need no second check
+        changed.__dict__.update(self.__dict__)
         changed._freeze(
             **{name: _column(name, new, getattr(self, name).dtype, len(self)) for name, new in columns.items()}
         )
@@ -93,7 +95,7 @@ class Detections:
         if isinstance(rows, slice):
             taken._freeze(**{name: column[rows] for name, column in self.columns().items()})
         else:
-            chosen = np.arange(len(self))[rows] if np.asarray(rows).dtype == bool else rows
+            chosen = np.arange(len(self))[rows] if np.asarray(rows).dtype.kind == "b" else rows
             taken._freeze(**{name: column.take(chosen, axis=0) for name, column in self.columns().items()})
         return taken
 
@@ -104,7 +106,7 @@ class Detections:
         )
 
     def rows_in(self, frames: range) -> slice:
-        start, stop = np.searchsorted(self.frames, np.array([frames.start, frames.stop], np.int32))
+        start, stop = self.frames.searchsorted(np.array([frames.start, frames.stop], np.int32))
         return slice(int(start), int(stop))
 
     def in_frames(self, frames: range) -> Self:
@@ -115,7 +117,7 @@ class Detections:
 
     def frame_starts(self, frames: range) -> Ints:
         """The first row of each frame, and then the end of the last."""
-        return np.searchsorted(self.frames, np.arange(frames.start, frames.stop + 1, dtype=np.int32))
+        return self.frames.searchsorted(np.arange(frames.start, frames.stop + 1, dtype=np.int32))
 
     @property
     def widths(self) -> Floats:
@@ -136,7 +138,7 @@ _COLUMNS = [field.name for field in fields(Detections)]
 def _column(name: str, values: ArrayLike, dtype: DTypeLike, count: int) -> Array:
     column = np.asarray(values, dtype)
     if column.ndim == 0:
-        return np.full(count, column)
+        return column.repeat(count)
     if column.shape != (count,):
         raise ScenetuneError(f"{name} must have shape ({count},), one value a box, not {column.shape}.")
     return column

@@ -227,6 +227,11 @@ def lowest_bit(_: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def bit_count(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, _, values: builder.ctpop(values[0])
+
+
+@intrinsic
 def store_whole(_: Any, array: Any, index: Any, value: Any) -> Any:
     """Into a uint32 array, for lanes that hold small whole numbers."""
 

@@ -1,4 +1,6 @@
 import math
+import os
+import shutil
 import subprocess
 import sys
 
@@ -7,7 +9,7 @@ import pytest
 
 import plain_mean_shift
 from scenetune import ScenetuneError, mean_shift, set_threads
-from scenetune.meanshift import devices, opencl
+from scenetune.meanshift import crossover, devices, opencl
 
 
 @pytest.fixture(params=["cpu", "opencl"])
@@ -131,6 +133,7 @@ def test_no_points_equal_points_and_no_weight():
         (([[np.nan, 2]], [1], 1), "points must be finite"),
         (([[1, 2]], [-1], 1), "not negative"),
         (([[1, 2]], [1], 0), "above 0"),
+        ((np.broadcast_to(0.0, (50_000_001, 1)),), "at most 50,000,000"),
         (([[0], [1e12]], None, 1), "span"),
         (([[1, 2]], [1], 1, "cuda"), "no device 'cuda'"),
     ],
@@ -159,13 +162,59 @@ def test_a_device_that_fails_midway_hands_over_and_says_so(opencl_device, monkey
     assert caplog.text.count("The CPU takes over") == 1
 
 
+def test_the_kernel_has_no_races_or_bad_accesses():
+    if not shutil.which("oclgrind"):
+        (pytest.fail if os.environ.get("SCENETUNE_REQUIRE_OPENCL") else pytest.skip)("Oclgrind is not installed")
+    program = """
+import numpy as np, scenetune
+from scenetune.meanshift import opencl
+points = np.random.default_rng(0).normal(0, 0.1, (150, 2)) + np.arange(150)[:, None] % 3 * 20
+device = opencl.any_device()
+for device.work_group_size in (1, 7, 32):
+    modes = scenetune.mean_shift(points, None, 1.0, "opencl", groups=np.arange(150) // 140)
+    print(device.platform, device.fault, len(modes))
+"""
+    checks = ["--data-races", "--uniform-writes"]
+    done = subprocess.run(["oclgrind", *checks, sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout.splitlines() == ["Oclgrind None 6"] * 3
+    assert not done.stderr
+
+
+@pytest.mark.parametrize(
+    ("gpu_seconds", "expected"),
+    [(lambda count: 0.01, 200_000), (lambda count: 0, 50_000), (lambda count: count * 2e-7, math.inf)],
+)
+def test_the_crossover_is_measured_once_and_kept(monkeypatch, gpu_seconds, expected):
+    clock = [0.0]
+
+    def taking(seconds):
+        return lambda points: clock.append(clock[-1] + seconds(len(points)))
+
+    monkeypatch.setattr(crossover, "perf_counter", lambda: clock[-1])
+    assert crossover.samples_for(str(expected), taking(lambda count: count * 1e-7), taking(gpu_seconds)) == expected
+    crossover._known.clear()
+    assert crossover.samples_for(str(expected), None, None) == expected
+
+
+def test_auto_goes_by_the_largest_group(opencl_device, monkeypatch):
+    launches, climb = [], opencl_device.climb
+    monkeypatch.setattr(opencl_device, "climb", lambda *given: launches.append(1) or climb(*given))
+    monkeypatch.setattr(opencl, "working_gpu", lambda: opencl_device)
+    monkeypatch.setattr(crossover, "samples_for", lambda *_: 60_000)
+    points, weights = clusters(60_000, 3)
+    on_cpu = mean_shift(points, weights, groups=np.arange(60_000) // 55_000)
+    assert not launches
+    assert len(mean_shift(points, weights)) * 2 == len(on_cpu)
+    assert launches
+
+
 def test_a_listed_gpu_that_cannot_build_is_not_used(opencl_device, monkeypatch, tmp_path):
     (tmp_path / "broken.cl").write_text("this does not compile")
     listed = opencl.Device(opencl_device._handle)
     listed.is_gpu = True
     monkeypatch.setattr(opencl, "_SOURCE", tmp_path / "broken.cl")
     monkeypatch.setattr(opencl, "_devices", lambda: [listed])
-    assert devices.climber("auto", 10**9) is devices.cpu.climb
+    assert devices.climber("auto", 10**9, None) is devices.cpu.climb
     with pytest.raises(ScenetuneError, match=r"No OpenCL device can be used.*BUILD_PROGRAM_FAILURE"):
         mean_shift([[0.0]], None, 1.0, "opencl")
 

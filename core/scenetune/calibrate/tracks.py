@@ -9,7 +9,7 @@ import numpy as np
 
 from scenetune.arrays import Floats, Ints, Mask
 from scenetune.detections import NO_ID, Detections
-from scenetune.pipeline.motion import changed_shares
+from scenetune.pipeline.motion import changed_shares, summed
 from scenetune.pipeline.trace import NONE, Trace
 
 CONFIDENT = 0.6  # of the strength that scores 0.5
@@ -41,7 +41,7 @@ class Tracks:
         changed: Floats = np.ones(len(seen))
         for frame, foreground in enumerate(foregrounds or ()):
             here = seen.rows_in(range(frame, frame + 1))
-            changed[here] = changed_shares(foreground, trace.windows.layout.size_wh, seen.xyxy[here])
+            changed[here] = changed_shares(summed(foreground), trace.windows.layout.size_wh, seen.xyxy[here])
         changed = _streak_means(streak_of, changed)
         return cls(seen, steady, streaked.source[rows], streak_of, changed, trace.scene.output.half_strength)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from scenetune.arrays import Floats, Image
+from scenetune.arrays import Array, Floats, Image
 from scenetune.calibrate import background, box_shape, coverage, outside, perspective, polygons, site_model, tuning
 from scenetune.calibrate.proposals import Progress, Proposal, applied
 from scenetune.calibrate.sample import Sample
@@ -32,6 +32,7 @@ class Site:
     pictures: Sequence[Image] = ()
     foregrounds: Sequence[Floats] | None = None  # None where the camera moves
     _scans: dict[str, Windows] = field(default_factory=dict)
+    _latest: tuple[Windows, Windows] | None = None  # what `with_motion` last took and gave
 
     def add(self, *proposals: Proposal) -> None:
         self.proposals += proposals
@@ -49,20 +50,31 @@ class Site:
 
     def compare_with(self, picture: Image) -> None:
         self.foregrounds = map_threaded(lambda seen: motion.foreground(seen, picture), self.pictures)
+        self._latest = None
 
     def with_motion(self, windows: Windows) -> Windows:
         """As if they had been scanned with the latest reference picture."""
         if self.foregrounds is None:
             return windows
-        layout, found = windows.layout, []
-        for raw, geometry in ((windows.body, layout.body), (windows.part, layout.part or layout.body)):
-            by_frame = (raw.on_frame(frame) for frame in windows.frames)
-            descriptors = [
-                motion.with_evidence(here.descriptors, changed, layout.size_wh, geometry, here.xyxy)
-                for here, changed in zip(by_frame, self.foregrounds, strict=True)
-            ]
-            found.append(raw.replace(descriptors=np.concatenate(descriptors)))
-        return replace(windows, body=found[0], part=found[1])
+        if self._latest is None or self._latest[0] is not windows:
+            self._latest = windows, _with_motion(windows, self.foregrounds)
+        return self._latest[1]
+
+
+def _with_motion(windows: Windows, foregrounds: Sequence[Floats]) -> Windows:
+    layout = windows.layout
+    roles = {"body": layout.body, "part": layout.part or layout.body}
+    descriptors: dict[str, list[Array]] = {role: [] for role in roles}
+    for frame, sums in zip(windows.frames, map(motion.summed, foregrounds), strict=True):
+        for role, geometry in roles.items():
+            here = getattr(windows, role).on_frame(frame)
+            descriptors[role].append(
+                motion.with_evidence(here.descriptors, sums, layout.size_wh, geometry.objects(here.xyxy))
+            )
+    return replace(
+        windows,
+        **{role: getattr(windows, role).replace(descriptors=np.concatenate(descriptors[role])) for role in roles},
+    )
 
 
 def survey_scene(scene: Scene, sample: Sample) -> Scene:

@@ -27,6 +27,8 @@ class Geometry:
 
     def place(self, box: Box, window_xyxy: Floats) -> Floats:
         """Where a box in model pixels lies on the frame, for each window."""
+        if not len(window_xyxy) or box == (0, 0, *self.window_wh):
+            return window_xyxy.copy()
         placed = np.empty_like(window_xyxy)
         for axis, side in enumerate(self.window_wh):
             start, length = window_xyxy[:, axis], window_xyxy[:, axis + 2] - window_xyxy[:, axis]

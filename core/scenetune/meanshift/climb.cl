@@ -1,10 +1,12 @@
-// Mean shift, one seed a work item. It mirrors `_climb` in cpu.py; forest.py describes the arrays.
-// The host defines the constants in capitals.
+// Mean shift, one seed a work group. It mirrors `_climb` in cpu.py; forest.py describes the arrays.
+// All items of a group walk the tree together and share out the Gaussians, so that a few seeds among many samples
+// still fill the device. The host defines the constants in capitals.
 
 #define FIELDS (1 + 2 * DIMENSIONS)
+#define SUMS FIELDS // the density, then each axis's pull, then each axis's moment
 #define MAX_LEVELS 10
 
-bool out_of_reach(__global const float *boxes, int first_node, int child, const float *position)
+float box_distance(__global const float *boxes, int first_node, int child, const float *position)
 {
     __global const float *box = boxes + (size_t)(first_node + child / LANES) * 3 * DIMENSIONS * LANES + child % LANES;
     float distance = 0.0f;
@@ -14,27 +16,39 @@ bool out_of_reach(__global const float *boxes, int first_node, int child, const 
         float gap = fmax(fmax(below, above), 0.0f);
         distance += gap * gap * box[(2 * DIMENSIONS + axis) * LANES];
     }
-    return distance >= REACH * REACH;
+    return distance;
 }
 
-float add_leaf(__global const float *leaf, const float *position, float *pull, float *moment)
+void add_gaussian(__global const float *place, const float *position, float *sums)
 {
-    float density = 0.0f;
-    for (int place = 0; place < LEAF; place++) {
-        float gap[DIMENSIONS], precision[DIMENSIONS], distance = 0.0f;
-        for (int axis = 0; axis < DIMENSIONS; axis++) {
-            gap[axis] = leaf[(1 + axis) * LEAF + place] - position[axis];
-            precision[axis] = leaf[(1 + DIMENSIONS + axis) * LEAF + place];
-            distance += gap[axis] * gap[axis] * precision[axis];
-        }
-        float height = leaf[place] * exp2(fmax(-0.5f * M_LOG2E_F * distance, -40.0f));
-        density += height;
-        for (int axis = 0; axis < DIMENSIONS; axis++) {
-            pull[axis] += height * precision[axis];
-            moment[axis] += height * precision[axis] * gap[axis];
-        }
+    float gap[DIMENSIONS], precision[DIMENSIONS], distance = 0.0f;
+    for (int axis = 0; axis < DIMENSIONS; axis++) {
+        gap[axis] = place[(1 + axis) * LEAF] - position[axis];
+        precision[axis] = place[(1 + DIMENSIONS + axis) * LEAF];
+        distance += gap[axis] * gap[axis] * precision[axis];
     }
-    return density;
+    float height = place[0] * exp2(fmax(-0.5f * M_LOG2E_F * distance, -40.0f));
+    sums[0] += height;
+    for (int axis = 0; axis < DIMENSIONS; axis++) {
+        sums[1 + axis] += height * precision[axis];
+        sums[1 + DIMENSIONS + axis] += height * precision[axis] * gap[axis];
+    }
+}
+
+// Every item gets the very same totals, so that all take the same branches afterwards.
+void add_across_group(float *sums, __local float *shared)
+{
+    int item = get_local_id(0), size = get_local_size(0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int field = 0; field < SUMS; field++)
+        shared[item * SUMS + field] = sums[field];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int field = item; field < SUMS; field += size)
+        for (int other = 1; other < size; other++)
+            shared[field] += shared[other * SUMS + field];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int field = 0; field < SUMS; field++)
+        sums[field] = shared[field];
 }
 
 __kernel void climb(
@@ -44,13 +58,12 @@ __kernel void climb(
     __global const int *box_starts,
     __global const int *groups,
     __global float *points,
-    int count,
+    __local float *shared,
     int max_steps,
-    float tolerance)
+    float tolerance,
+    float reach)
 {
-    int seed = get_global_id(0);
-    if (seed >= count)
-        return;
+    int seed = get_group_id(0), item = get_local_id(0), size = get_local_size(0);
     __global float *point = points + (size_t)seed * FIELDS;
     int first_leaf = leaf_starts[groups[seed]];
     int leaf_count = leaf_starts[groups[seed] + 1] - first_leaf;
@@ -69,43 +82,53 @@ __kernel void climb(
     }
 
     for (int number = 0; number < max_steps; number++) {
-        float pull[DIMENSIONS] = {0.0f}, moment[DIMENSIONS] = {0.0f}, step[DIMENSIONS];
-        density = 0.0f;
+        float sums[SUMS] = {0.0f}, step[DIMENSIONS];
+        int place = item;
         for (int leaf = 0; leaf < leaf_count;) {
             int skip = 0;
             for (int level = top; level >= 0 && !skip; level--) {
                 int span = 1 << 3 * level;
-                if ((leaf & (span - 1)) == 0 && out_of_reach(boxes, first_nodes[level], leaf >> 3 * level, position))
+                if ((leaf & (span - 1)) == 0
+                    && box_distance(boxes, first_nodes[level], leaf >> 3 * level, position) >= reach * reach)
                     skip = span;
             }
-            if (!skip)
-                density += add_leaf(leaves + (size_t)(first_leaf + leaf) * FIELDS * LEAF, position, pull, moment);
+            if (!skip) {
+                for (; place < LEAF; place += size)
+                    add_gaussian(leaves + (size_t)(first_leaf + leaf) * FIELDS * LEAF + place, position, sums);
+                place -= LEAF;
+            }
             leaf += max(skip, 1);
         }
+        add_across_group(sums, shared);
+        density = sums[0];
 
-        float length = 0.0f, last_length = 0.0f, agreement = 0.0f, stretch = 1.0f;
+        float length = 0.0f, last_length = 0.0f, agreement = 0.0f;
         for (int axis = 0; axis < DIMENSIONS; axis++) {
             step[axis] = 0.0f;
-            if (pull[axis] > 0.0f) {
-                step[axis] = moment[axis] / pull[axis];
-                precision[axis] = pull[axis] / density;
+            if (sums[1 + axis] > 0.0f) {
+                step[axis] = sums[1 + DIMENSIONS + axis] / sums[1 + axis];
+                precision[axis] = sums[1 + axis] / density;
             }
             length += step[axis] * step[axis] * precision[axis];
             last_length += last_step[axis] * last_step[axis] * precision[axis];
             agreement += step[axis] * last_step[axis] * precision[axis];
         }
+        float stretch = number & 1 ? 1.0f : 1.0f / (1.0f - GREATEST_RATE);
         if (number & 1 && agreement > 0.9f * sqrt(length * last_length)) {
             float rate = fmin(agreement / last_length, GREATEST_RATE);
             stretch = fmax(1.0f, fmin(1.0f / (1.0f - rate), LONGEST_LEAP * rsqrt(length)));
         }
         for (int axis = 0; axis < DIMENSIONS; axis++) {
-            position[axis] += step[axis] * stretch;
+            position[axis] += step[axis] * (number & 1 ? stretch : 1.0f);
             last_step[axis] = step[axis];
         }
-        if (number & 1 && length * stretch * stretch < tolerance * tolerance)
+        if (length * stretch * stretch < tolerance * tolerance)
             break;
     }
 
+    barrier(CLK_GLOBAL_MEM_FENCE); // every item has read the seed
+    if (item)
+        return;
     point[0] = density;
     for (int axis = 0; axis < DIMENSIONS; axis++) {
         point[1 + axis] = position[axis];

@@ -11,6 +11,7 @@ from scenetune.meanshift.forest import LEAF, Forest
 from scenetune.simd import (
     LANES,
     Lanes,
+    bit_count,
     floor,
     fma,
     lanes_below,
@@ -27,19 +28,19 @@ from scenetune.simd import (
 )
 from scenetune.threads import map_threaded
 
-REACH = 4.0  # bandwidths; a Gaussian farther off than this has fallen to 0.0003
+DRIFT = 0.75  # bandwidths
 LONGEST_LEAP = 0.4  # bandwidths
 GREATEST_RATE = 0.95
 POINTS_A_TASK = 1024
 
 
-def climb(forest: Forest, seeds: Floats, groups: Ints, max_steps: int, tolerance: float) -> Floats:
-    """Move each seed uphill among its group's Gaussians.
+def climb(forest: Forest, seeds: Floats, groups: Ints, max_steps: int, tolerance: float, reach: float) -> Floats:
+    """Move each seed uphill among those of its group's Gaussians that are within `reach` bandwidths.
 
     Seeds and results are rows of density, position and 1 / variance. The density is from before the last step.
     """
     ends = seeds.copy()
-    _in_tasks(len(seeds), lambda rows: _climb(*forest[:4], groups[rows], max_steps, tolerance, ends[rows]))
+    _in_tasks(len(seeds), lambda rows: _climb(*forest[:4], groups[rows], max_steps, tolerance, reach, ends[rows]))
     return ends
 
 
@@ -133,26 +134,50 @@ def _gaussian(distance: Lanes) -> Lanes:
     return fma(fma(fma(fma(rest, 1 / 24, 1 / 6), rest, 0.5), rest, 1.0), rest, 1.0) * power_of_two(whole)
 
 
+@subroutine
+def _gather(leaves: Array, found: Array, count: int, points: Array, at: int, radius: float, near: Array) -> int:
+    """Copy the Gaussians that reach the position into leaves of their own. Returns the number of those leaves."""
+    size = leaves.shape[1] * LEAF
+    used, spare_leaf, spare_place = 0, 0, LEAF
+    for index in range(count):
+        leaf, distances = found[index], _distances(leaves, found[index], points, at)
+        reaching = lanes_below(distances[0], radius * radius) | lanes_below(distances[1], radius * radius) << LANES
+        if bit_count(reaching) > LEAF // 3:
+            for offset in range(0, size, LANES):
+                store(near, used * size + offset, load(leaves, leaf * size + offset))
+            used += 1
+            continue
+        while reaching:
+            if spare_place == LEAF:
+                spare_leaf, spare_place, used = used, 0, used + 1
+                for offset in range(0, size, LANES):
+                    store(near, spare_leaf * size + offset, splat(0.0))
+            for field in range(leaves.shape[1]):
+                near[spare_leaf, field, spare_place] = leaves[leaf, field, lowest_bit(reaching)]
+            spare_place, reaching = spare_place + 1, reaching & (reaching - 1)
+    return used
+
+
 @inlined
-def _shift(leaves: Array, found: Array, count: int, points: Array, seed: int, heights: Array, step: Array) -> None:
+def _shift(leaves: Array, count: int, points: Array, seed: int, heights: Array, step: Array) -> None:
     """Write the mean shift vector to `step`, and the density and the local 1 / variance to the seed's row."""
     fields = leaves.shape[1]
     dimensions, at = fields // 2, seed * fields + 1
     density = splat(0.0)
-    for index in range(count):
-        distances = _distances(leaves, found[index], points, at)
-        first = _gaussian(distances[0]) * load(leaves, found[index] * fields * LEAF)
-        second = _gaussian(distances[1]) * load(leaves, found[index] * fields * LEAF + LANES)
-        store(heights, index * LEAF, first)
-        store(heights, index * LEAF + LANES, second)
+    for leaf in range(count):
+        distances = _distances(leaves, leaf, points, at)
+        first = _gaussian(distances[0]) * load(leaves, leaf * fields * LEAF)
+        second = _gaussian(distances[1]) * load(leaves, leaf * fields * LEAF + LANES)
+        store(heights, leaf * LEAF, first)
+        store(heights, leaf * LEAF + LANES, second)
         density = density + (first + second)
     points[seed, 0] = total(density)
     for axis in range(dimensions):
         position, pull, moment = load_one(points, at + axis), splat(0.0), splat(0.0)
-        for index in range(count):
-            field = (found[index] * fields + 1 + axis) * LEAF
-            first = load(heights, index * LEAF) * load(leaves, field + dimensions * LEAF)
-            second = load(heights, index * LEAF + LANES) * load(leaves, field + dimensions * LEAF + LANES)
+        for leaf in range(count):
+            field = (leaf * fields + 1 + axis) * LEAF
+            first = load(heights, leaf * LEAF) * load(leaves, field + dimensions * LEAF)
+            second = load(heights, leaf * LEAF + LANES) * load(leaves, field + dimensions * LEAF + LANES)
             pull = pull + (first + second)
             offsets = fma(first, load(leaves, field) - position, second * (load(leaves, field + LANES) - position))
             moment = moment + offsets
@@ -179,34 +204,48 @@ def _climb(
     groups: Array,
     max_steps: int,
     tolerance: float,
+    reach: float,
     points: Array,
 ) -> None:
+    """The Gaussians are gathered from a little beyond their reach, and serve until the seed has drifted that far."""
     fields = leaves.shape[1]
     dimensions, most = fields // 2, _most_leaves(leaf_starts, groups)
     found, heights = np.empty(2 * most, np.int64), np.empty(most * LEAF, np.float32)
-    step, last_step = np.empty(dimensions, np.float32), np.zeros(dimensions, np.float32)
+    near, radius = np.empty((most, fields, LEAF), np.float32), reach + DRIFT * (max_steps > 1)
+    step, last_step, anchor = (
+        np.empty(dimensions, np.float32),
+        np.empty(dimensions, np.float32),
+        np.empty(dimensions, np.float32),
+    )
     for seed in range(len(points)):
-        group = groups[seed]
+        group, at, count, stale = groups[seed], seed * fields + 1, 0, True
         own = leaves[leaf_starts[group] : leaf_starts[group + 1]]
         for number in range(max_steps):
-            count = _find_leaves(boxes, len(own), box_starts[group + 1] - 1, points, seed * fields + 1, REACH, found)
-            _shift(own, found, count, points, seed, heights, step)
-            length = last_length = agreement = 0.0
+            if stale:
+                count = _find_leaves(boxes, len(own), box_starts[group + 1] - 1, points, at, radius, found)
+                count = _gather(own, found, count, points, at, radius, near)
+                for axis in range(dimensions):
+                    anchor[axis] = points[seed, 1 + axis]
+            _shift(near, count, points, seed, heights, step)
+            length = last_length = agreement = drift = 0.0
             for axis in range(dimensions):
                 precision = points[seed, 1 + dimensions + axis]
                 length += step[axis] * step[axis] * precision
-                last_length += last_step[axis] * last_step[axis] * precision
-                agreement += step[axis] * last_step[axis] * precision
-            stretch = 1.0
+                if number & 1:
+                    last_length += last_step[axis] * last_step[axis] * precision
+                    agreement += step[axis] * last_step[axis] * precision
+            stretch = 1.0 if number & 1 else 1 / (1 - GREATEST_RATE)  # a step alone must be tiny to end the climb
             # Steps shrink geometrically, so two that point the same way tell where the rest would end.
-            if number & 1 and agreement > 0.9 * math.sqrt(length * last_length):
+            if agreement > 0.9 * math.sqrt(length * last_length):
                 rate = min(agreement / last_length, GREATEST_RATE)
                 stretch = max(1.0, min(1 / (1 - rate), LONGEST_LEAP / math.sqrt(length)))
             for axis in range(dimensions):
-                points[seed, 1 + axis] += step[axis] * stretch
-                last_step[axis] = step[axis]
-            if number & 1 and length * stretch * stretch < tolerance * tolerance:
+                points[seed, 1 + axis] += step[axis] * (stretch if number & 1 else 1.0)
+                last_step[axis], moved = step[axis], points[seed, 1 + axis] - anchor[axis]
+                drift += moved * moved * points[seed, 1 + dimensions + axis]
+            if length * stretch * stretch < tolerance * tolerance:
                 break
+            stale = drift > DRIFT * DRIFT
 
 
 @kernel

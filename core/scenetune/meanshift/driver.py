@@ -23,11 +23,15 @@ from scenetune.threads import map_threaded, thread_count
 
 FOLLOW_RADIUS = 0.8  # bandwidths
 SAME_MODE_RADIUS = 0.4
+REACH = 4.0  # a Gaussian farther off than this has fallen to 0.0003
+STEERING_REACH, STEERING_TOLERANCE = 3.0, 0.005  # for climbs that only choose where the last one starts
 
 # A cell's side in bandwidths, by the number of samples. Few are cheap to keep apart; many make up for coarse cells.
 SAMPLE_COUNTS, CELL_SIDES = (200, 2_000, 10_000), (0.25, 1.0, 2.0)
 ROUGH_CELL_SIDE = 1.5
+FULL_CELL = 8  # samples; with fewer, the order of the cells makes a poor tree of them
 SAMPLES_A_THREAD = 8000
+MAX_SAMPLES = 50_000_000  # about 10 GB in five dimensions
 MAX_DIMENSIONS = 32
 
 
@@ -63,7 +67,7 @@ def mean_shift(
     """
     points, weights, sigmas = _checked(points, weights, bandwidth)
     numbers, starts = _group_starts(groups, len(points))
-    climb = climber(device, len(points))
+    climb = climber(device, int((starts[1:] - starts[:-1]).max()), _solve_plainly)
 
     def solve(cut: range) -> Modes:
         rows = slice(starts[cut.start], starts[cut.stop])
@@ -93,31 +97,48 @@ def _solve(samples: Samples, numbers: Ints, climb: Climb, tolerance: float, max_
     sides = np.full(len(numbers), ROUGH_CELL_SIDE) if rough else np.interp(np.diff(starts), SAMPLE_COUNTS, CELL_SIDES)
     cells = merge_into_cells(samples, sides)
     cell_groups = np.arange(len(numbers)).repeat(cells.starts[1:] - cells.starts[:-1])
-    forests = [grow_forest(cells.table, cells.starts)]
+    forests, table, cell_of = [grow_forest(cells.table, cells.starts)], cells.table, cells.cell_of
     if not rough:
-        cell_order = forests[0].row_of[forests[0].row_of >= 0]
-        forests.append(grow_forest(*samples_by_cell(samples, cells, cell_order), in_order=True))
+        # In the order of the tree, each climb finds in the cache what the one before has read.
+        placed = forests[0].row_of >= 0
+        cell_order = forests[0].row_of[placed]
+        by_cell, group_starts = samples_by_cell(samples, cells, cell_order)
+        well_filled = np.diff(group_starts) >= FULL_CELL * np.diff(cells.starts)
+        forests.append(grow_forest(by_cell, group_starts, in_order=well_filled))
+        forests[0].row_of[placed] = np.arange(len(table))
+        table, cell_of = table.take(cell_order, axis=0), _places(cell_order)[cell_of]
 
-    stepped = climb(forests[0], cells.table, cell_groups, 1, tolerance)
+    stepped = climb(forests[0], table, cell_groups, 1, tolerance, REACH if rough else STEERING_REACH)
     seeds, mode_of = cpu.link_uphill(forests[0], stepped, cell_groups, FOLLOW_RADIUS)
-    modes, mode_groups = stepped[seeds], cell_groups[seeds]
+    modes, mode_groups = stepped.take(seeds, axis=0), cell_groups[seeds]
     for forest in forests:
-        last = forest is forests[-1]
-        ends = climb(forest, modes, mode_groups, max_iterations, tolerance if last else max(tolerance, 0.02))
+        aim = (tolerance, REACH) if forest is forests[-1] else (max(tolerance, STEERING_TOLERANCE), STEERING_REACH)
+        ends = climb(forest, modes, mode_groups, max_iterations, *aim)
         among_ends = grow_forest(ends, mode_groups.searchsorted(np.arange(len(starts))))
         peaks, peak_of = cpu.link_uphill(among_ends, ends, mode_groups, SAME_MODE_RADIUS)
-        modes, mode_groups, mode_of = ends[peaks], mode_groups[peaks], peak_of[mode_of]
+        modes, mode_groups, mode_of = ends.take(peaks, axis=0), mode_groups[peaks], peak_of[mode_of]
 
     order = np.lexsort((-modes[:, 0], mode_groups))
-    rank = np.empty_like(order)
-    rank[order] = np.arange(len(order))
-    modes, mode_groups = modes[order], mode_groups[order]
+    modes, mode_groups = modes.take(order, axis=0), mode_groups[order]
+    units = cells.units.take(mode_groups, axis=0)
     return Modes(
-        modes[:, 1 : 1 + dimensions] * cells.units[mode_groups, 1:] + cells.origins[mode_groups],
-        modes[:, 0] * cells.units[mode_groups, 0],
+        modes[:, 1 : 1 + dimensions] * units[:, 1:] + cells.origins.take(mode_groups, axis=0),
+        modes[:, 0] * units[:, 0],
         numbers[mode_groups],
-        np.append(rank[mode_of], -1)[cells.cell_of],
+        np.concatenate([_places(order)[mode_of], [-1]])[cell_of],
     )
+
+
+def _solve_plainly(points: Floats, climb: Climb) -> Modes:
+    samples = Samples(points, np.ones(len(points)), np.ones((1, points.shape[1])), np.array([0, len(points)]))
+    return _solve(samples, np.zeros(1, np.int64), climb, 0.001, 100, rough=False)
+
+
+def _places(order: Ints) -> Ints:
+    """Where each row comes in this order. A spare last entry maps -1 to itself."""
+    places = np.empty(len(order) + 1, np.int64)
+    places[order], places[-1] = np.arange(len(order)), -1
+    return places
 
 
 def _plain(values: ArrayLike) -> Floats:
@@ -127,6 +148,9 @@ def _plain(values: ArrayLike) -> Floats:
 
 
 def _checked(points: ArrayLike, weights: ArrayLike | None, bandwidth: ArrayLike) -> tuple[Floats, Floats, Floats]:
+    points = np.asarray(points)
+    if points.ndim and len(points) > MAX_SAMPLES:
+        raise ScenetuneError(f"Mean shift takes at most {MAX_SAMPLES:,} points in one call. Split or thin them.")
     points = _plain(points)
     if points.ndim != 2 or not 1 <= points.shape[1] <= MAX_DIMENSIONS:
         raise ScenetuneError(f"points must have shape (n, d) with d from 1 to {MAX_DIMENSIONS}, not {points.shape}.")
@@ -156,5 +180,7 @@ def _group_starts(groups: ArrayLike | None, count: int) -> tuple[Ints, Ints]:
     groups = np.asarray(groups)
     if groups.shape != (count,) or (groups[1:] < groups[:-1]).any():
         raise ScenetuneError(f"groups must have shape ({count},) and ascend.")
+    if groups[0] == groups[-1]:
+        return groups[:1].astype(np.int64), np.array([0, count])
     starts = np.concatenate([[0], np.flatnonzero(groups[1:] != groups[:-1]) + 1, [count]])
     return groups[starts[:-1]].astype(np.int64), starts

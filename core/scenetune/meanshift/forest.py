@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenetune.arrays import Array, Floats, Ints
+from scenetune.arrays import Array, Floats, Ints, Mask
 from scenetune.jit import kernel, subroutine
 from scenetune.simd import LANES, least, load, maximum, minimum, splat
 
@@ -23,10 +23,10 @@ class Forest(NamedTuple):
     row_of: Ints  # the table's row at each place in the leaves, or -1
 
 
-def grow_forest(table: Floats, starts: Ints, in_order: bool = False) -> Forest:
+def grow_forest(table: Floats, starts: Ints, in_order: Mask | None = None) -> Forest:
     """`table` has rows of height, centre and 1 / variance; `starts` splits them into groups.
 
-    `in_order` says that neighbouring rows are near each other already.
+    `in_order` says of each group that its neighbouring rows are near each other already.
     """
     leaf_starts, box_starts = np.zeros((2, len(starts)), np.int64)
     _count_nodes(starts, leaf_starts, box_starts)
@@ -38,7 +38,7 @@ def grow_forest(table: Floats, starts: Ints, in_order: bool = False) -> Forest:
         np.empty(leaf_starts[-1] * LEAF, np.int64),
     )
     scratch = np.arange(len(table)), np.empty(len(table), np.float32), np.empty((64, 2), np.int64)
-    _grow(table, starts, in_order, *scratch, *forest)
+    _grow(table, starts, np.zeros(len(starts), bool) if in_order is None else in_order, *scratch, *forest)
     return forest
 
 
@@ -129,7 +129,7 @@ def _bound(children: Array, low_at: int, high_at: int, precision_at: int, boxes:
 def _grow(
     table: Array,
     starts: Array,
-    in_order: bool,
+    in_order: Array,
     order: Array,
     values: Array,
     pending: Array,
@@ -142,7 +142,7 @@ def _grow(
     dimensions = table.shape[1] // 2
     for group in range(len(starts) - 1):
         rows = order[starts[group] : starts[group + 1]]
-        if not in_order:
+        if not in_order[group]:
             _sort_into_leaves(table, rows, values, pending)
         children = leaves[leaf_starts[group] : leaf_starts[group + 1]]
         for leaf in range(len(children)):

@@ -14,7 +14,7 @@ from scenetune.arrays import Floats, Ints
 from scenetune.errors import ScenetuneError
 from scenetune.meanshift import cpu
 from scenetune.meanshift.forest import LEAF, Forest, grow_forest
-from scenetune.simd import LANES, padded
+from scenetune.simd import LANES
 
 _SOURCE = Path(__file__).with_name("climb.cl")
 
@@ -41,13 +41,16 @@ class Device:
         self.platform: str = handle.platform.name.strip()
         self.is_gpu = bool(handle.type & cl.device_type.GPU)
         self.fault: str | None = None  # set when it fails at work
-        self.work_group_size: int = min(64, handle.max_work_group_size)
+        self.driver: str = handle.driver_version
+        self.work_group_size: int = min(64, handle.max_work_group_size) if self.is_gpu else 1
         self._handle = handle
         self._queue: Any = None
         self._kernels: dict[int, Any] = {}
         self._lock = threading.Lock()  # a kernel object holds its arguments
 
-    def climb(self, forest: Forest, seeds: Floats, groups: Ints, max_steps: int, tolerance: float) -> Floats:
+    def climb(
+        self, forest: Forest, seeds: Floats, groups: Ints, max_steps: int, tolerance: float, reach: float
+    ) -> Floats:
         """As `cpu.climb`."""
         import pyopencl as cl
 
@@ -59,8 +62,16 @@ class Device:
                 kernel = self._kernel(seeds.shape[1] // 2)
                 arrays = (forest.leaves, forest.boxes, *indices, seeds)
                 buffers = [cl.Buffer(self._queue.context, flags, hostbuf=array) for array in arrays]
-                sizes = (padded(len(seeds), self.work_group_size),), (self.work_group_size,)
-                kernel(self._queue, *sizes, *buffers, np.int32(len(seeds)), np.int32(max_steps), np.float32(tolerance))
+                sizes = (len(seeds) * self.work_group_size,), (self.work_group_size,)
+                shared = cl.LocalMemory(self.work_group_size * seeds[0].nbytes)
+                kernel(
+                    self._queue,
+                    *sizes,
+                    *buffers,
+                    shared,
+                    np.int32(max_steps),
+                    *np.array([tolerance, reach], np.float32),
+                )
                 cl.enqueue_copy(self._queue, ends, buffers[-1])
         except cl.Error as error:
             raise DeviceError(" ".join(str(error).split())[:300]) from error
@@ -76,7 +87,7 @@ class Device:
                 "DIMENSIONS": dimensions,
                 "LEAF": LEAF,
                 "LANES": LANES,
-                **{name: f"{getattr(cpu, name)}f" for name in ("REACH", "LONGEST_LEAP", "GREATEST_RATE")},
+                **{name: f"{getattr(cpu, name)}f" for name in ("LONGEST_LEAP", "GREATEST_RATE")},
             }
             program = cl.Program(self._queue.context, _SOURCE.read_text(encoding="utf-8"))
             with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
@@ -111,7 +122,7 @@ def _trial_fault(device: Device) -> str | None:
     """Two equal Gaussians one bandwidth apart have their mode halfway."""
     table = np.array([[1, 0, 0, 0, 1, 1, 1], [1, 1, 0, 0, 1, 1, 1]], np.float32)
     try:
-        ends = device.climb(grow_forest(table, np.array([0, 2])), table, np.zeros(2, np.int64), 100, 1e-4)
+        ends = device.climb(grow_forest(table, np.array([0, 2])), table, np.zeros(2, np.int64), 100, 1e-4, 4.0)
     except DeviceError as error:
         return str(error)
     right = np.allclose(ends[:, :4], [2 * math.exp(-1 / 8), 0.5, 0, 0], atol=1e-3)

@@ -18,12 +18,12 @@ class Describer:
         self, image: Image, frame: int, found: Iterable[Detections], geometries: Iterable[Geometry]
     ) -> list[Detections]:
         """Each detector's windows with their frame, their appearance and, given a picture, their motion evidence."""
-        changed = None if self._reference is None else motion.foreground(image, self._reference)
+        sums = None if self._reference is None else motion.summed(motion.foreground(image, self._reference))
         described = []
         for windows, geometry in zip(found, geometries, strict=True):
-            descriptors = describe(image, geometry.objects(windows.xyxy))
-            if changed is not None:
-                size_wh = (image.shape[1], image.shape[0])
-                descriptors = motion.with_evidence(descriptors, changed, size_wh, geometry, windows.xyxy)
+            objects = geometry.objects(windows.xyxy)
+            descriptors = describe(image, objects)
+            if sums is not None:
+                descriptors = motion.with_evidence(descriptors, sums, (image.shape[1], image.shape[0]), objects)
             described.append(windows.replace(frames=frame, descriptors=descriptors))
         return described

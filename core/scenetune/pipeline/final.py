@@ -20,7 +20,8 @@ def finish(
     grouped, settings = groups.boxes, scene.final
     covered_by, kept_share = np.full(len(grouped), NONE), np.ones(len(grouped), np.float32)
     if settings.enabled and settings.overlap_penalty:
-        exposed = grouped.predicted | ~np.isin(grouped.frames, suppressed_frames)
+        suppressed = suppressed_frames.searchsorted(grouped.frames) < suppressed_frames.searchsorted(grouped.frames + 1)
+        exposed = grouped.predicted | ~suppressed
         # With a grouping on, each frame's boxes come strongest first.
         _weaken(
             grouped.xyxy,
@@ -42,7 +43,7 @@ def finish(
 
 def _edge_shares(boxes: Detections, size_wh: Size, penalty: float) -> Floats:
     """At the frame's sides the detector sees repeated pixels, and a streak may be predicted out of view."""
-    x, reach = boxes.centres[:, 0], boxes.widths * CONTEXT / 2
+    x, reach = (boxes.xyxy[:, 0] + boxes.xyxy[:, 2]) / 2, boxes.widths * CONTEXT / 2
     return np.asarray((1 - penalty) ** (1 - np.minimum(x, size_wh[0] - x) / reach).clip(0, 2))
 
 

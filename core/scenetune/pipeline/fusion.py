@@ -110,6 +110,8 @@ def _pair(
 
 def fuse(scene: Scene, windows: Windows, body: Weighted, part: Weighted, grouper: Grouper) -> tuple[Pairs, Groups]:
     """A group's strength is the root of its density, which puts a product of weights on the scale of one."""
+    if not len(part.rows):
+        return Pairs(part.rows, part.rows), Groups(body.boxes[:0], part.rows)
     bodies, parts = (
         Detections(raw.xyxy.take(kept.rows, axis=0), frames=kept.boxes.frames)
         for raw, kept in ((windows.body, body), (windows.part, part))
@@ -123,6 +125,9 @@ def fuse(scene: Scene, windows: Windows, body: Weighted, part: Weighted, grouper
 def stand_in(scene: Scene, windows: Windows, part: Weighted, grouper: Grouper) -> Groups:
     """Whole boxes for confident parts in full view whose body leaves the frame, and so escapes its detector."""
     confident = np.flatnonzero((windows.part.scores[part.rows] > scene.fusion.stand_in_score) & scene.fusion.stand_ins)
+    group_of = np.full(len(part.boxes), NONE)
+    if not len(confident):
+        return Groups(part.boxes[:0], group_of)
     geometry = shaped_geometry(scene, windows.layout, "part")
     wholes = geometry.place(geometry.whole_box, windows.part.xyxy[part.rows[confident]])
     whole_leaves, part_leaves = (
@@ -131,6 +136,5 @@ def stand_in(scene: Scene, windows: Windows, part: Weighted, grouper: Grouper) -
     )
     cut_off = whole_leaves & ~part_leaves
     groups = grouper.group(part.boxes[confident[cut_off]].replace(xyxy=wholes[cut_off]), scene.fusion.bandwidth)
-    group_of = np.full(len(part.boxes), NONE)
     group_of[confident[cut_off]] = groups.group_of
     return Groups(groups.boxes, group_of)

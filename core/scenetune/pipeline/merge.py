@@ -1,6 +1,7 @@
 """Joins the boxes that the branches kept."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -33,7 +34,8 @@ def merge(
     merged = grouper.apply(candidates[order], scene.merge)
     merged_into = np.empty_like(order)
     merged_into[order] = merged.group_of
-    by_branch = np.split(merged_into, np.cumsum([len(branch.boxes) for branch in branches[:-1]]))
+    ends = accumulate((len(branch.boxes) for branch in branches), initial=0)
+    by_branch = [merged_into[start:stop] for start, stop in pairwise(ends)]
     return merged.boxes, [
         Branch(branch.boxes, branch.group_of, shares, rejected_by, rows)
         for branch, shares, rejected_by, rows in zip(branches, size_shares, rejections, by_branch, strict=True)

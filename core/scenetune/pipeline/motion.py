@@ -4,19 +4,21 @@ Comparing with that picture and not with earlier frames means that a person who 
 frame's windows depend on that frame alone.
 """
 
+from functools import reduce
+
 import cv2
 import numpy as np
 
 from scenetune.arrays import Array, Floats, Image, Ints, Size
-from scenetune.detect.geometry import Geometry
 from scenetune.detections import Detections
+from scenetune.jit import inlined, kernel
 from scenetune.pipeline.appearance import LENGTH
 from scenetune.scene.blocks import Motion
 from scenetune.scene.reference import resized
 
 LEAST_DIFFERENCE = 10.0  # grey levels that count for nothing
 NOISE_MARGIN = 4.0  # times the median difference, if that is more
-CORE = np.array([0.18, 0.03, 0.82, 0.97])  # of a box: left, top, right, bottom
+CORE_MARGINS = (0.18, 0.03)  # of a box's width and height
 
 
 def foreground(image: Image, reference: Image) -> Floats:
@@ -25,26 +27,44 @@ def foreground(image: Image, reference: Image) -> Floats:
     if small.ndim == 2:
         small, reference = small[..., None], cv2.cvtColor(reference, cv2.COLOR_BGR2GRAY)[..., None]
     seen, empty = (each[::6, ::6].reshape(-1, small.shape[2]).astype(np.float32) + 8 for each in (small, reference))
-    gains = np.median(seen / empty, axis=0)
+    gains = _middle(np.ascontiguousarray((seen / empty).T))
     table = ((np.arange(256)[:, None] + 8) * gains - 8).clip(0, 255).round().astype(np.uint8)
     difference = cv2.blur(cv2.absdiff(small, cv2.LUT(reference, table[:, None])), (2, 2))
-    strongest = np.maximum.reduce(cv2.split(difference))
-    least = max(LEAST_DIFFERENCE, NOISE_MARGIN * float(np.median(strongest[::6, ::6])))
+    strongest = reduce(cv2.max, cv2.split(difference))
+    least = max(LEAST_DIFFERENCE, NOISE_MARGIN * float(_middle(strongest[::6, ::6].ravel())))
     return np.asarray(cv2.LUT(strongest, (np.arange(256, dtype=np.float32) / least - 1).clip(0, 1).astype(np.float32)))
 
 
-def changed_shares(changed: Floats, size_wh: Size, xyxy: Floats) -> Floats:
+def _middle(values: Array) -> Array:
+    """The upper median along the last axis, at a third of the cost of `np.median`."""
+    return np.partition(values, values.shape[-1] // 2)[..., values.shape[-1] // 2]
+
+
+def summed(changed: Floats) -> Floats:
+    return np.asarray(cv2.integral(changed, sdepth=cv2.CV_64F))
+
+
+@kernel
+def changed_shares(sums: Floats, size_wh: Size, xyxy: Floats) -> Floats:
     """The mean foreground in the middle of each trimmed box, where the object is whatever its outline."""
-    sums, limits = cv2.integral(changed, sdepth=cv2.CV_64F), np.tile(changed.shape[::-1], 2)
-    cores = np.tile(xyxy[:, :2], 2) + np.tile(xyxy[:, 2:] - xyxy[:, :2], 2) * CORE
-    left, top, right, bottom = np.rint(cores * limits / np.tile(size_wh, 2)).clip(0, limits).astype(int).T
-    inside = sums[bottom, right] - sums[bottom, left] - sums[top, right] + sums[top, left]
-    return np.asarray(inside / ((right - left) * (bottom - top)).clip(1))
+    shares, limits = np.empty(len(xyxy)), (sums.shape[1] - 1, sums.shape[0] - 1)
+    for box in range(len(xyxy)):
+        left, right = _core(xyxy[box, 0], xyxy[box, 2], CORE_MARGINS[0], limits[0] / size_wh[0], limits[0])
+        top, bottom = _core(xyxy[box, 1], xyxy[box, 3], CORE_MARGINS[1], limits[1] / size_wh[1], limits[1])
+        inside = sums[bottom, right] - sums[bottom, left] - sums[top, right] + sums[top, left]
+        shares[box] = inside / max((right - left) * (bottom - top), 1)
+    return shares
 
 
-def with_evidence(descriptors: Array, changed: Floats, size_wh: Size, geometry: Geometry, xyxy: Floats) -> Array:
-    """The windows' stored descriptors, with the changed share as one more byte."""
-    shares = changed_shares(changed, size_wh, geometry.objects(xyxy))
+@inlined
+def _core(start: float, stop: float, margin: float, zoom: float, limit: int) -> tuple[int, int]:
+    first, last = (start + (stop - start) * margin) * zoom, (stop - (stop - start) * margin) * zoom
+    return min(max(round(first), 0), limit), min(max(round(last), 0), limit)
+
+
+def with_evidence(descriptors: Array, sums: Floats, size_wh: Size, xyxy: Floats) -> Array:
+    """The stored descriptors, with each trimmed box's changed share as one more byte."""
+    shares = changed_shares(sums, size_wh, xyxy)
     return np.column_stack([descriptors[:, :LENGTH], np.rint(255 * shares).astype(np.uint8)])
 
 

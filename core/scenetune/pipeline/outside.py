@@ -46,8 +46,11 @@ class OutsideScanner:
         self.source = source
         self.layout = Layout(size_wh, 1.0, 1.05, 0.0, BODY, PART if source.has_parts else None, outside=True)
         self._describer = Describer(scene.reference_picture)
-        deciding = (REVISION, self.layout, source.key, scene.reference_picture)
-        self.key = hashlib.sha256(repr(deciding).encode()).hexdigest()[:32]
+        self._deciding = (REVISION, self.layout, source.key, scene.reference_picture)
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(repr(self._deciding).encode()).hexdigest()[:32]
 
     def scan(self, image: Image, frame: int = 0, time: float | None = None) -> Windows:
         image, started = checked_image(image), perf_counter()
@@ -61,6 +64,8 @@ class OutsideScanner:
 
 def _tidied(boxes: Detections, frame: int, size_wh: Size) -> Detections:
     """Without empty boxes, which clipping at the frame's edge leaves, and in an order of our own."""
+    if not len(boxes):
+        return Detections()
     if not (np.isfinite(boxes.scores).all() and (abs(boxes.xyxy) <= FARTHEST * max(size_wh)).all()):
         raise ScenetuneError(f"A detection on frame {frame} is not a finite box near the frame. Check its numbers.")
     if (boxes.widths < 0).any() or (boxes.heights < 0).any():

@@ -1,6 +1,7 @@
 """The selector: a threshold for each detector, then metric scaling of the weights (the paper's equations 8 and 9)."""
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from scenetune.pipeline.outside import strengths
 from scenetune.pipeline.trace import Weighted
 from scenetune.pipeline.windows import Layout, Windows
 from scenetune.scene import Scene
+from scenetune.scene.blocks import BoxShape
 from scenetune.scene.perspective import Perspective
 
 Role = Literal["body", "part"]
@@ -32,7 +34,11 @@ def geometry_of(layout: Layout, role: Role) -> Geometry:
 
 def shaped_geometry(scene: Scene, layout: Layout, role: Role) -> Geometry:
     """With the scene's box shape applied to the whole object."""
-    geometry, shape = geometry_of(layout, role), scene.box
+    return _shaped(geometry_of(layout, role), scene.box, role)
+
+
+@lru_cache(maxsize=16)
+def _shaped(geometry: Geometry, shape: BoxShape, role: Role) -> Geometry:
     left, top, right, bottom = geometry.whole_box
     x, y = (left + right) / 2 + shape.shift_x * (bottom - top), (top + bottom) / 2 + shape.shift_y * (bottom - top)
     half_width, half_height = shape.width * (right - left) / 2, shape.height * (bottom - top) / 2

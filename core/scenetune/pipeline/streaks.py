@@ -58,7 +58,7 @@ class _Rules(NamedTuple):
 def _rules(scene: Scene, size_wh: Size) -> _Rules:
     settings = scene.streaks
     unit = float(size_wh[1]) if settings.gate_unit == "frame-height" else 0.0
-    return _Rules(fixed_gate_unit=unit, **settings.model_dump(include=set(_Rules._fields)))
+    return _Rules(fixed_gate_unit=unit, **{name: value for name, value in settings if name in _Rules._fields})
 
 
 def gate_reach(scene: Scene, size_wh: Size, heights: Floats) -> Floats:
@@ -74,11 +74,11 @@ def follow(scene: Scene, windows: Windows, boxes: Detections, state: StreakState
     if not (settings.enabled and frames):
         return Followed(boxes, np.arange(len(boxes)), boxes.xyxy, state)
     starts = boxes.frame_starts(frames)
-    pauses = np.diff(windows.times, prepend=np.nan if state.time is None else state.time)
-    restarts = (pauses > settings.reset_after) | (pauses < -settings.reset_after)
+    pauses = windows.times - np.concatenate([[np.nan if state.time is None else state.time], windows.times[:-1]])
+    restarts = abs(pauses) > settings.reset_after
     restarts[0] |= state.time is None
 
-    live, most = len(state.ids), int(np.diff(starts).max())
+    live, most = len(state.ids), int((starts[1:] - starts[:-1]).max())
     capacity = live + min(len(boxes), most * (settings.max_gap + 2))
     table = np.empty((capacity, BUFFER + 3 * settings.history), np.float32)
     descriptors, ids = np.empty((capacity, boxes.descriptors.shape[1]), np.float32), np.empty(capacity, np.int32)
