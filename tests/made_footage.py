@@ -40,11 +40,11 @@ def write_clip(
     """At 25 frames a second, unless `milliseconds` gives each frame's time."""
     with av.open(str(path), "w", container, options=muxing) as output:
         stream = output.add_stream(codec, 25, options=options or {"g": "12"})
-        stream.height, stream.width = stored(numbered_image(0, size_wh)).shape[:2]
-        stream.pix_fmt = pix_fmt
-        stream.codec_context.thread_count = 1
+        encoder = stream.codec_context
+        encoder.height, encoder.width = stored(numbered_image(0, size_wh)).shape[:2]
+        encoder.pix_fmt, encoder.thread_count = pix_fmt, 1
         if milliseconds:
-            stream.codec_context.time_base = Fraction(1, 1000)
+            encoder.time_base = Fraction(1, 1000)
         prepare(stream)
         for place, number in enumerate(numbers):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(stored(numbered_image(number, size_wh))), "bgr24")

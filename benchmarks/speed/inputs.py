@@ -73,7 +73,7 @@ class Inputs:
                 _repeat(excerpt, repeats, output)
                 return path
             stream = output.add_stream("libx264", FPS, {"crf": "25", "preset": "veryfast", "g": "50"})
-            stream.width, stream.height = size_wh
+            stream.codec_context.width, stream.codec_context.height = size_wh
             for number in range(EXCERPT_FRAMES):
                 output.mux(stream.encode(av.VideoFrame.from_ndarray(self.picture(size_wh, kind, number), "bgr24")))
             output.mux(stream.encode())

@@ -154,8 +154,17 @@ def test_the_governor_follows_the_load_and_comes_back():
     assert paces_taken(governor, idle * 100, 20)[-1] == 5
 
 
-def test_the_governor_does_not_swing_when_the_usual_costs_are_wrong():
-    assert set(paces_taken(Governor(0.1, PACES), [0.11, 0.04, 0.03, 0.02, 0.01, 0.005], 40)[3:]) == {1}
+def test_the_governor_seldom_retries_a_pace_that_does_not_fit():
+    taken = paces_taken(Governor(0.1, PACES), [0.11, 0.04, 0.03, 0.02, 0.01, 0.005], 3000)
+    assert set(taken) == {0, 1}
+    assert taken[500:].count(0) < 0.01 * len(taken[500:])
+
+
+def test_the_governor_returns_to_a_pace_that_only_just_fits():
+    governor, seconds = Governor(0.1, PACES), np.array([0.2, 0.15, 0.095, 0.065, 0.035, 0.02])
+    assert paces_taken(governor, seconds, 50)[-1] == 2
+    assert paces_taken(governor, seconds * 1.2, 3)[-1] == 3
+    assert set(paces_taken(governor, seconds, 40)[-20:]) == {2}
 
 
 def test_a_budget_that_cannot_be_met_ends_at_the_fastest_pace_and_none_at_no_pace():

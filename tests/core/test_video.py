@@ -1,3 +1,4 @@
+import gc
 import os
 import random
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 
 from made_footage import number_of, numbered_image, write_clip
 from scenetune import Detections, ScenetuneError, open_video
+from scenetune.video.decoding import Run
 from scenetune.video.packets import PacketReader
 from scenetune.video.writer import annotate, writing_video
 
@@ -296,3 +298,22 @@ def test_annotation_marks_boxes_and_polygons_on_a_copy():
     drawn = annotate(image, Detections([[20, 30, 60, 90]], ids=7), [np.array([[120, 10], [190, 10], [190, 90]])])
     assert [drawn[y, x].any() for x, y in [(20, 60), (40, 60), (180, 30), (130, 80)]] == [True, False, True, False]
     assert not image.any()
+
+
+def test_a_title_that_is_not_unicode_does_no_harm(tmp_path):
+    path = write_clip(tmp_path / "door.mkv", prepare=lambda stream: stream.metadata.update(title="Tuer"))
+    assert b"Tuer" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Tuer", "Tür ".encode("latin-1")))
+    with open_video(path) as video:
+        assert number_of(video[7].image) == 7
+
+
+def test_seeking_leaves_no_decoder_for_the_garbage_collector(tmp_path):
+    gc.collect()
+    gc.disable()
+    try:
+        with open_video(write_clip(tmp_path / "door.mp4")) as video:
+            play_and_seek(video)
+            assert sum(isinstance(each, Run) for each in gc.get_objects()) in (1, 2)
+    finally:
+        gc.enable()

@@ -13,7 +13,10 @@ from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError
 
 MEMORY = 3  # frames; one slow frame moves nothing
-HEADROOM = 0.85  # a slower pace must be expected to take at most this share of the budget
+DOUBT = 1.25  # how far a pace's cost commonly is from the usual one
+SURE_SHARE = 0.5  # a pace that should take only this share of the budget need not wait its turn
+TRIAL_FRAMES = 30  # a slower pace that is left again within these has failed
+MOST_PATIENCE = 500  # frames
 
 
 @dataclass(frozen=True)
@@ -41,9 +44,9 @@ class Governor:
         if not 0 < budget < math.inf:
             raise ScenetuneError(f"The time budget must be a positive number of seconds, not {budget}.")
         self._budget, self._paces, self._place = budget, paces, 0
-        self._costs = [pace.cost for pace in paces]
         self._recent: deque[float] = deque(maxlen=MEMORY)
-        self._overran: tuple[int, float] | None = None  # the place that was just left for being slow, and its time
+        self._frames_here, self._came_from = 0, 0
+        self._patience = [MEMORY] * len(paces)  # frames at a faster pace before each is tried
 
     @property
     def pace(self) -> Pace:
@@ -51,25 +54,27 @@ class Governor:
 
     def record(self, seconds: float) -> None:
         """How long a frame took at the present pace."""
-        self._recent.append(max(seconds, 1e-9))
+        self._recent.append(seconds)
+        self._frames_here += 1
         if len(self._recent) < MEMORY:
             return
-        usual = median(self._recent)
-        unit = usual / self._costs[self._place]
-        if self._overran:
-            # Without its true cost, that pace could look affordable again at once. The limit is for a passing load.
-            place, its_time = self._overran
-            self._costs[place], self._overran = min(its_time / unit, 2 * self._paces[place].cost), None
-        fitting = (
-            place
-            for place, cost in enumerate(self._costs)
-            if cost * unit <= self._budget * (HEADROOM if place < self._place else 1)
-        )
-        chosen = next(fitting, len(self._paces) - 1)
-        if chosen != self._place:
-            self._overran = (self._place, usual) if chosen > self._place else None
-            self._place = chosen
+        here, usual = self._place, median(self._recent)
+        chosen = next((place for place in range(len(self._paces)) if self._may_fit(place, usual)), len(self._paces) - 1)
+        if self._frames_here > TRIAL_FRAMES:
+            self._patience[here] = MEMORY
+        elif chosen > here < self._came_from:
+            chosen, self._patience[here] = self._came_from, min(4 * self._patience[here], MOST_PATIENCE)
+        if chosen != here:
+            self._place, self._came_from, self._frames_here = chosen, here, 0
             self._recent.clear()
+
+    def _may_fit(self, place: int, seconds_here: float) -> bool:
+        """The usual costs are only a guide, so a slower pace that is close is tried, less often after each failure."""
+        share = seconds_here * self._paces[place].cost / self.pace.cost / self._budget
+        if place >= self._place:
+            return share <= 1
+        is_due = self._frames_here >= self._patience[place] and seconds_here <= self._budget
+        return share <= (DOUBT if is_due else SURE_SHARE)
 
 
 @dataclass(frozen=True)

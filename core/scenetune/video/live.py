@@ -1,6 +1,7 @@
 """Frames from a camera as they happen."""
 
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -23,6 +24,9 @@ _MOST_WAITING = 30  # frames
 _KEY_FRAME_PATIENCE = 3  # timeouts, for packets that come but give no picture
 _RETRY_SECONDS = (0.25, 5.0)  # the first pause between attempts, and the longest
 _POLL_SECONDS = 0.1
+
+# The certificate options go unused unless the server redirects to TLS.
+warnings.filterwarnings("ignore", category=av.error.UnusedOptionWarning, module=__name__)
 
 
 @dataclass(frozen=True)

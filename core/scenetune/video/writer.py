@@ -56,13 +56,14 @@ def writing_video(path: Path, size_wh: Size, fps: float) -> Iterator[Callable[[I
     try:
         with replacing(path) as scratch, av.open(f"file:{scratch}", "w", container_name) as container:
             stream = cast(VideoStream, container.add_stream(codec, rate))
-            stream.width, stream.height = (side + side % 2 for side in size_wh)  # 4:2:0 colour needs even sides
-            stream.pix_fmt = "yuv420p"
+            encoder = stream.codec_context
+            encoder.width, encoder.height = (side + side % 2 for side in size_wh)  # 4:2:0 colour needs even sides
+            encoder.pix_fmt = "yuv420p"
             if codec == "libx264":
-                stream.codec_context.time_base = _CLOCK
-                stream.codec_context.options = {"crf": "21", "preset": "veryfast"}
+                encoder.time_base = _CLOCK
+                encoder.options = {"crf": "21", "preset": "veryfast"}
             else:
-                stream.bit_rate = round(size_wh[0] * size_wh[1] * fps / 2)
+                encoder.bit_rate = round(size_wh[0] * size_wh[1] * fps / 2)
             first_time: float | None = None
             last_tick = -1
 
