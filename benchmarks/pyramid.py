@@ -96,7 +96,7 @@ def paper(data: Path, retrain: bool) -> None:
 
     @cache
     def trained(scheme: Scheme) -> Detector:
-        return Detector(train_detector(robots(data, "training"), replace(PAPER, pyramid=scheme), evaluate).model)
+        return Detector(train_detector(robots(data, "training"), replace(PAPER, pyramid=scheme)).model)
 
     @cache
     def measure(scheme: Scheme, own_model: bool) -> Figures:
@@ -188,7 +188,7 @@ def time_dlib(path: str, images: list[Any]) -> float:
 def beside_dlib(data: Path, python: Path) -> None:
     """Both find and suppress boxes with one filter on an object of one size, at dlib's step of 6/5."""
     training, tests = robots(data, "training"), robots(data, "testing")
-    detector = Detector(train_detector(training, replace(PAPER, scale_step=1.2), evaluate).model)
+    detector = Detector(train_detector(training, replace(PAPER, scale_step=1.2)).model)
     left, top, right, bottom = detector.model.geometry.object_box
     images = [still.read().copy() for still in tests[::5]]
     # dlib refuses boxes that its window cannot fit. Its speed does not depend on how many it learnt from.

@@ -52,7 +52,7 @@ def dlib(inputs: Inputs) -> None:
     """Both find and suppress boxes with one filter for an object of one size, at dlib's step of 6/5."""
     training, tests = robots(inputs.data, "training"), robots(inputs.data, "testing")
     if not (path := inputs.scratch / "robot.npz").exists():
-        train_detector(training, replace(PAPER, scale_step=1.2), evaluate).model.save(path)
+        train_detector(training, replace(PAPER, scale_step=1.2)).model.save(path)
     detector, images = Detector.load(path), [still.read().copy() for still in tests]
     left, top, right, bottom = detector.model.geometry.object_box
     # dlib refuses boxes that its window cannot fit. Its speed does not depend on how many it learnt from.

@@ -7,7 +7,6 @@ import pytest
 
 from made_windows import BARE, window, windows_of
 from scenetune import Detections, Detector, Pipeline, Scene, ScenetuneError, open_video, set_threads
-from scenetune.analysis.evaluation import evaluate
 from scenetune.detect import steps
 from scenetune.detect.adaptive import PACES, AdaptiveDetector, Governor
 from scenetune.detect.fhog import Fhog
@@ -205,7 +204,7 @@ def test_the_measured_curve_has_a_point_for_each_pace(tmp_path):
     with open_video(DEMO_CLIP) as video:
         for frame in video.frames(range(8)):
             cv2.imwrite(str(tmp_path / f"{frame.index}.bmp"), frame.image)
-    points = measure_trade_off(open_video(tmp_path), Scene().edit({"scan.upscale": 1.2}), evaluate)
+    points = measure_trade_off(open_video(tmp_path), Scene().edit({"scan.upscale": 1.2}))
     assert [point.pace for point in points] == list(PACES)
     assert points[0].ap50 == pytest.approx(1)
     assert all(point.ap50 > 0.3 and point.seconds > 0 for point in points)

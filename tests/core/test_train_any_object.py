@@ -85,9 +85,7 @@ def test_objects_of_ten_pixels_are_learnt_from_the_command_line(tmp_path):
 def test_the_first_papers_protocol_searches_decades_and_learns_a_part():
     large = {"radii": (16, 20), "size": (150, 80)}
     options = Options(features="hog", method="svm", part=True, cell=4, scale_step=1.2, pyramid="fast")
-    trained = train_detector(
-        rings(0, 5, **large), options, evaluate, [Still("tiny", np.zeros((4, 4), "u1").view, (4, 4))]
-    )
+    trained = train_detector(rings(0, 5, **large), options, [Still("tiny", np.zeros((4, 4), "u1").view, (4, 4))])
     assert list(trained.validation) == [0.001, 0.01, 0.1, 1]
     (_, top, _, bottom), whole = trained.model.geometry.object_box, trained.model.geometry.whole_box
     assert whole[3] - whole[1] == pytest.approx(3 * (bottom - top))
@@ -99,7 +97,7 @@ def test_the_first_papers_protocol_searches_decades_and_learns_a_part():
 def test_training_is_seeded_and_reports_boxes_that_no_window_fits():
     stills = rings(0, 2)
     stills[0] = Still("odd", stills[0].read, (96, 72), np.vstack([stills[0].xyxy, [0, 0, 90, 2]]))
-    first, second = (train_detector(stills, Options(cost=10), evaluate) for _ in range(2))
+    first, second = (train_detector(stills, Options(cost=10)) for _ in range(2))
     assert first.model.fingerprint == second.model.fingerprint
     assert [note[-3:] for note in first.notes] == [" 1."]
 
@@ -111,7 +109,7 @@ def test_progress_can_cancel(last_stage):
             raise InterruptedError
 
     with pytest.raises(InterruptedError):
-        train_detector(rings(0, 2), Options(), evaluate, progress=progress)
+        train_detector(rings(0, 2), Options(), progress=progress)
 
 
 def test_the_window_has_the_boxes_shape():
@@ -137,4 +135,4 @@ def test_a_clips_labelled_frames_become_stills(tmp_path):
     stills = stills_of_clip(open_video(tmp_path), labels)
     assert [(still.read().max(), len(still.xyxy), len(still.ignored)) for still in stills] == [(1, 1, 1), (3, 0, 0)]
     with pytest.raises(ScenetuneError, match="no box to learn from"):
-        train_detector(stills[1:], Options(), evaluate)
+        train_detector(stills[1:], Options())

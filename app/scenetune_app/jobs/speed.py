@@ -119,8 +119,7 @@ def _quickest(runs: list[list[LevelTime]]) -> list[LevelTime]:
 
 
 def _trade_off(clip: Clip, scene: Scene, labels: Labels | None, progress: Progress) -> TradeOff:
-    from scenetune.analysis.evaluation import evaluate
     from scenetune.train.trade_off import measure_trade_off
 
     with open_video(clip.path) as video:
-        return TradeOff(scene, measure_trade_off(video, scene, evaluate, labels, progress), labels is not None)
+        return TradeOff(scene, measure_trade_off(video, scene, labels, progress), labels is not None)

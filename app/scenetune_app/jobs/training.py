@@ -45,7 +45,6 @@ class Training(Errand):
 
 
 def _train(clip: Clip, labels: Labels, path: Path, options: dict[str, Any], progress: Progress) -> NewModel:
-    from scenetune.analysis.evaluation import evaluate
     from scenetune.train.clips import stills_of_clip
     from scenetune.train.design import Options
     from scenetune.train.trainer import train_detector
@@ -59,7 +58,7 @@ def _train(clip: Clip, labels: Labels, path: Path, options: dict[str, Any], prog
     with open_video(clip.path) as video:
         stills = stills_of_clip(video, labels, progress)
     chosen = Options(name=path.stem, **options)
-    trained = train_detector(stills, chosen, evaluate, progress=progress)
+    trained = train_detector(stills, chosen, progress=progress)
     progress("Saving", 1.0)
     trained.model.save(path)
     return NewModel(path, chosen.part, trained)
@@ -67,7 +66,6 @@ def _train(clip: Clip, labels: Labels, path: Path, options: dict[str, Any], prog
 
 def _rehearse(options: dict[str, Any]) -> None:
     """The smallest training that uses the same kernels."""
-    from scenetune.analysis.evaluation import evaluate
     from scenetune.detect.detector import Detector
     from scenetune.formats.stills import Still
     from scenetune.train.design import Options
@@ -75,5 +73,5 @@ def _rehearse(options: dict[str, Any]) -> None:
 
     noise = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
     still = Still("noise", noise.view, (64, 64), np.array([[12.0, 12, 52, 52]]), np.empty((0, 4)))
-    trained = train_detector([still], replace(Options(**options), cost=1.0, part=False), evaluate)
+    trained = train_detector([still], replace(Options(**options), cost=1.0, part=False))
     Detector(trained.model).objects(noise)

@@ -9,7 +9,7 @@ import numpy as np
 from scenetune.analysis.evaluation import Curve, Evaluation, evaluate
 from scenetune.arrays import Floats, Ints
 from scenetune.calibrate import box_shape, perspective, site_model
-from scenetune.calibrate.proposals import Progress, Proposal, applied
+from scenetune.calibrate.proposals import Proposal, applied
 from scenetune.calibrate.sample import PAUSE, Sample
 from scenetune.calibrate.search import search
 from scenetune.calibrate.tracks import count_people, in_full_view
@@ -18,6 +18,7 @@ from scenetune.errors import ScenetuneError
 from scenetune.formats import Labels
 from scenetune.pipeline.scaling import shaped_geometry
 from scenetune.pipeline.windows import Windows
+from scenetune.progress import Progress
 from scenetune.scene import Scene
 
 TITLE = "Settings from labels"

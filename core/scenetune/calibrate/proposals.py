@@ -1,13 +1,10 @@
 """What calibration suggests, in parts that an operator can accept one by one."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from scenetune.scene import Scene, Zone
-
-# Called with the stage and the share of it that is done. To cancel, raise from it.
-Progress = Callable[[str, float], None]
 
 
 @dataclass(frozen=True)

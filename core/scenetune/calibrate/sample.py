@@ -8,12 +8,12 @@ from typing import Self, TypeVar
 import numpy as np
 
 from scenetune.arrays import Floats, Image, Ints
-from scenetune.calibrate.proposals import Progress
 from scenetune.pipeline import Scanner, run_blocks
 from scenetune.pipeline.outside import BoxSource, OutsideScanner
 from scenetune.pipeline.sources import scanner_for
 from scenetune.pipeline.trace import Trace
 from scenetune.pipeline.windows import Windows
+from scenetune.progress import Progress
 from scenetune.scene import Scene
 from scenetune.threads import map_threaded, thread_count
 from scenetune.video import Video

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from scenetune.arrays import Floats
-from scenetune.calibrate.proposals import Progress
 from scenetune.pipeline.scanner import FLOOR
+from scenetune.progress import Progress
 from scenetune.scene import Scene
 from scenetune.threads import map_threaded
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from scenetune.arrays import Floats, Image, Ints, Mask, Size
-from scenetune.calibrate.proposals import Progress, Proposal
+from scenetune.calibrate.proposals import Proposal
 from scenetune.calibrate.sample import Sample
 from scenetune.calibrate.tracks import count_people
 from scenetune.detect.model import Model
@@ -16,6 +16,7 @@ from scenetune.pipeline.preprocess import preprocess
 from scenetune.pipeline.scaling import shaped_geometry
 from scenetune.pipeline.scanner import load_detectors
 from scenetune.pipeline.windows import Windows
+from scenetune.progress import Progress
 from scenetune.scene import Scene
 from scenetune.scene.storage import unsaved_models_folder
 from scenetune.train.examples import window_example

@@ -7,13 +7,14 @@ import numpy as np
 
 from scenetune.arrays import Array, Floats, Image
 from scenetune.calibrate import background, box_shape, coverage, outside, perspective, polygons, site_model, tuning
-from scenetune.calibrate.proposals import Progress, Proposal, applied
+from scenetune.calibrate.proposals import Proposal, applied
 from scenetune.calibrate.sample import Sample
 from scenetune.calibrate.tracks import Tracks, in_full_view
 from scenetune.detections import Detections
 from scenetune.pipeline import motion
 from scenetune.pipeline.scanner import FLOOR
 from scenetune.pipeline.windows import Windows
+from scenetune.progress import Progress
 from scenetune.scene import Scene, reference
 from scenetune.threads import map_threaded
 

@@ -6,7 +6,7 @@ from time import perf_counter
 from scenetune.arrays import Image
 from scenetune.calibrate.labelled import Validation, refine, usable_frames
 from scenetune.calibrate.perspective import Evidence
-from scenetune.calibrate.proposals import Progress, Proposal, applied
+from scenetune.calibrate.proposals import Proposal, applied
 from scenetune.calibrate.sample import Sample
 from scenetune.calibrate.unlabelled import Site, calibrate_site
 from scenetune.detections import Detections
@@ -14,6 +14,7 @@ from scenetune.errors import ScenetuneError
 from scenetune.formats import Labels
 from scenetune.pipeline.outside import BoxSource
 from scenetune.pipeline.scanner import PAPER_PIXELS, upscale_for
+from scenetune.progress import Progress, quietly
 from scenetune.scene import Scene
 from scenetune.video import Video
 
@@ -63,14 +64,14 @@ def calibrate(
     max_false_per_frame: float | None = None,
     site_training: bool = True,
     seed: int = 0,
-    progress: Progress | None = None,
+    progress: Progress = quietly,
 ) -> Calibration:
     """Propose a scene for this footage, starting from `scene` and keeping its polygons.
 
     `source` is another detector's boxes. With labels the aim is the best F1 or, if given, the best recall
     within `max_false_per_frame`.
     """
-    started, report = perf_counter(), progress or (lambda stage, done: None)
+    started = perf_counter()
     frames = range(len(video)) if frames is None else range(max(frames.start, 0), min(frames.stop, len(video)))
     if not frames:
         raise ScenetuneError(f"There are no frames of {video.path} to calibrate on. Choose within 0:{len(video)}.")
@@ -82,16 +83,16 @@ def calibrate(
     original = original.edit({"reference_size": original.reference_size or video.size_wh})
     pixels = video.size_wh[0] * video.size_wh[1] * upscale_for(Scene(), video.size_wh) ** 2
     count = max(FEWEST_SAMPLE_FRAMES, min(SAMPLE_FRAMES, round(SAMPLE_FRAMES * PAPER_PIXELS / pixels)))
-    site = Site(Sample.spread(video, frames, count if source is None else 2 * count, source), original, report)
+    site = Site(Sample.spread(video, frames, count if source is None else 2 * count, source), original, progress)
     evidence = calibrate_site(site, site_training)
     unlabelled, validation = site.scene, None
     if labels is not None:
         proposals, validation = refine(
-            site.sample, labels, frames, (original, unlabelled), max_false_per_frame, site_training, seed, report
+            site.sample, labels, frames, (original, unlabelled), max_false_per_frame, site_training, seed, progress
         )
         site.add(*proposals)
 
-    report("Comparing", 0)
+    progress("Comparing", 0)
     outcomes = []
     for compared in (original, site.scene):
         trace = site.sample.trace(site.windows_for(compared, "Comparing"), compared)

@@ -1,25 +1,23 @@
 """`scenetune train`."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from scenetune.cli.options import LabelOption, LabelsFirstFrameOption
 from scenetune.cli.stills import PYRAMID_HELP, ClipOption, ImagesOption, LabelsArgument, labelled_stills
 
-Features = StrEnum("Features", ["hog", "fhog"])
-Method = StrEnum("Method", ["mmod", "svm"])
-
 
 def train(
     labels: LabelsArgument,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The model file, ending in .npz.")],
-    features: Annotated[Features, typer.Option(help="Dalal-Triggs HOG or Felzenszwalb's.")] = Features.fhog,
+    features: Annotated[Literal["hog", "fhog"], typer.Option(help="Dalal-Triggs HOG or Felzenszwalb's.")] = "fhog",
     label: LabelOption = None,
     negatives: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Pictures without the object.")] = None,
-    method: Annotated[Method, typer.Option(help="Max-margin object detection, or an SVM on windows.")] = Method.mmod,
+    method: Annotated[
+        Literal["mmod", "svm"], typer.Option(help="Max-margin object detection, or an SVM on windows.")
+    ] = "mmod",
     part: Annotated[bool, typer.Option("--part", help="Learn the upper third of each box, for fusion.")] = False,
     colour: Annotated[bool, typer.Option("--colour", help="Take gradients in colour, not on luma.")] = False,
     mirror: Annotated[bool, typer.Option(help="Learn from mirror images too.")] = True,
@@ -31,7 +29,6 @@ def train(
     labels_first_frame: LabelsFirstFrameOption = None,
 ) -> None:
     """Train a detector for any object from labelled images."""
-    from scenetune.analysis.evaluation import evaluate
     from scenetune.cli.progress import say, stages
     from scenetune.detect import Detector
     from scenetune.files import check_ending, check_writable
@@ -45,8 +42,8 @@ def train(
     check_writable(output, [*found.files, *(backgrounds.files if backgrounds else ())])
     options = Options(
         name=output.stem,
-        features="hog" if features == "hog" else "fhog",
-        method="svm" if method == "svm" else "mmod",
+        features=features,
+        method=method,
         colour=colour,
         mirror=mirror,
         part=part,
@@ -56,7 +53,7 @@ def train(
         label=found.label,
     )
     with stages() as progress:
-        trained = train_detector(found.stills, options, evaluate, backgrounds.stills if backgrounds else (), progress)
+        trained = train_detector(found.stills, options, backgrounds.stills if backgrounds else (), progress)
     trained.model.save(output)
     for note in [*(backgrounds.notes if backgrounds else ()), *trained.notes]:
         say(note)

@@ -5,7 +5,7 @@ import numpy as np
 from scenetune.errors import ScenetuneError
 from scenetune.formats import Labels
 from scenetune.formats.stills import Still
-from scenetune.train.scoring import Progress, quietly
+from scenetune.progress import Progress, quietly
 from scenetune.video import Video
 
 MOST_FRAMES = 100  # they are held in memory, and neighbours teach little more

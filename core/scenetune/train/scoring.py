@@ -1,40 +1,14 @@
 """A detector's boxes on labelled stills, ready to be evaluated."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Protocol
 
-from scenetune.arrays import Floats
 from scenetune.detect.detector import LOWEST_SCORE, Detector
 from scenetune.detections import Detections
-from scenetune.formats import Labels
 from scenetune.formats.stills import Still
+from scenetune.progress import Progress, quietly
 from scenetune.threads import map_threaded
 from scenetune.train.design import upper_share
-
-# Called with the stage and the share of it that is done, from any thread. To cancel, raise from it.
-Progress = Callable[[str, float], None]
-
-
-class _Curve(Protocol):
-    @property
-    def scores(self) -> Floats: ...
-    @property
-    def f1(self) -> Floats: ...
-
-
-class Judged(Protocol):
-    @property
-    def ap50(self) -> float: ...
-    @property
-    def curve(self) -> _Curve: ...
-
-
-Evaluate = Callable[[Detections, Labels], Judged]  # `analysis.evaluation.evaluate`, which this layer may not import
-
-
-def quietly(stage: str, done: float) -> None:
-    """The progress of a caller that wants none."""
 
 
 def parts_of(stills: Sequence[Still], share: float) -> list[Still]:

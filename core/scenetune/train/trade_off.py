@@ -1,14 +1,17 @@
 """Speed against accuracy, measured on one clip."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import perf_counter
 
+import numpy as np
+
+from scenetune.analysis.evaluation import evaluate
 from scenetune.detect.adaptive import PACES, Pace
 from scenetune.detections import Detections
 from scenetune.formats import Labels
 from scenetune.pipeline.live import Pipeline, at_pace
+from scenetune.progress import Progress, quietly
 from scenetune.scene import Scene
-from scenetune.train.scoring import Evaluate, Progress, quietly
 from scenetune.video import Video
 
 RUNS, RUN_FRAMES = 4, 12  # streaks need frames that follow one another
@@ -22,7 +25,7 @@ class Point:
 
 
 def measure_trade_off(
-    video: Video, scene: Scene, evaluate: Evaluate, labels: Labels | None = None, progress: Progress = quietly
+    video: Video, scene: Scene, labels: Labels | None = None, progress: Progress = quietly
 ) -> list[Point]:
     """A point for each pace, on a few short stretches. With no labels, the exact scan's boxes stand in for them."""
     usable = (
@@ -53,7 +56,7 @@ def measure_trade_off(
     if labels is None:
         truth = Labels.of(results[0], results[0].scores < scene.output.min_score, frames)
     else:
-        truth = Labels(labels.boxes, labels.ignored, labels.frames[[each in frames for each in labels.frames.tolist()]])
+        truth = replace(labels, frames=np.intersect1d(labels.frames, frames))
     return [
         Point(pace, spent / max(1, len(frames)), evaluate(boxes, truth).ap50)
         for pace, spent, boxes in zip(PACES, seconds, results, strict=True)

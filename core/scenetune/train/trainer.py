@@ -1,25 +1,28 @@
 """Training a detector for any object from labelled images."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
+from scenetune.analysis.evaluation import evaluate
 from scenetune.arrays import Floats
 from scenetune.detect.detector import Detector
 from scenetune.detect.model import Description, Model
 from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError, describe
 from scenetune.formats.stills import Still, as_labels
+from scenetune.progress import Progress, quietly
 from scenetune.threads import map_threaded
 from scenetune.train.design import PART_SHARE, Options, design
 from scenetune.train.mining import Pool, mine, view_of
 from scenetune.train.mmod import Mmod
-from scenetune.train.scoring import Evaluate, Progress, detect_all, parts_of, quietly
+from scenetune.train.scoring import detect_all, parts_of
 from scenetune.train.window_svm import WindowSvm
 
 ROUNDS = 4  # the first takes random negatives, the others hard ones
@@ -53,11 +56,7 @@ class Trained:
 
 
 def train_detector(
-    stills: Sequence[Still],
-    options: Options,
-    evaluate: Evaluate,
-    backgrounds: Sequence[Still] = (),
-    progress: Progress = quietly,
+    stills: Sequence[Still], options: Options, backgrounds: Sequence[Still] = (), progress: Progress = quietly
 ) -> Trained:
     """Seeded. Whatever is not labelled counts as background, as does all of `backgrounds`."""
     notes = [
@@ -91,11 +90,11 @@ def train_detector(
                 raise ScenetuneError("No labelled box fits a window: they are too small or too thin. Check the labels.")
             solver = method.solver(pools, detector.search)
             if number == ROUNDS - 1 and options.cost is None:
-                validation, thresholds = _cross_validate(miner, solver, method, description, evaluate, progress)
+                validation, thresholds = _cross_validate(miner, solver, method, description, progress)
                 cost = max(validation, key=validation.__getitem__, default=cost)
                 threshold, stage = thresholds.get(cost, threshold), "Fitting"
             rising = [each for each in method.costs if each < cost] + [cost]  # each starts from the one before
-            detector = _detector(description, solver.fit(range(len(pools)), rising, _ticking(progress, stage, 1))[-1])
+            detector = _detector(description, solver.fit(range(len(pools)), rising, partial(progress, stage, 1))[-1])
 
     if unfit := objects - sum(own[0].truths for own in miner.pools[: len(stills)]):
         notes.append(f"Boxes too small, too far outside or too unlike the usual shape to learn from: {unfit}.")
@@ -111,10 +110,6 @@ def train_detector(
 def spread(stills: Sequence[Still], limit: int) -> list[Still]:
     count = min(limit, len(stills))
     return [stills[number * len(stills) // count] for number in range(count)]
-
-
-def _ticking(progress: Progress, stage: str, done: float) -> Callable[[], None]:
-    return lambda: progress(stage, done)
 
 
 def _detector(description: Description, solution: Floats) -> Detector:
@@ -148,12 +143,7 @@ class _Miner:
 
 
 def _cross_validate(
-    miner: _Miner,
-    solver: Mmod | WindowSvm,
-    method: _Method,
-    description: Description,
-    evaluate: Evaluate,
-    progress: Progress,
+    miner: _Miner, solver: Mmod | WindowSvm, method: _Method, description: Description, progress: Progress
 ) -> tuple[dict[float, float], dict[float, float]]:
     """For each C, the AP and the threshold of best F1 on images that were held out.
 
@@ -168,7 +158,7 @@ def _cross_validate(
     held_out = [spread([miner.stills[number] for number in fold], MOST_VALIDATED // len(folds)) for fold in folds]
 
     def work(number: int) -> list[Detections]:
-        tick = _ticking(progress, "Cross-validating", number / len(folds))
+        tick = partial(progress, "Cross-validating", number / len(folds))
         chosen = [place for place, owner in enumerate(owners) if owner not in folds[number]]
         found = (
             detect_all(_detector(description, solution), held_out[number], None, lambda *_: tick())
