@@ -9,6 +9,7 @@ from PySide6.QtGui import QImage
 
 import scenetune
 import scenetune_resources
+from scenetune.cli import doctor
 
 sys.path.insert(0, SPECPATH)
 from notices import notices
@@ -16,7 +17,6 @@ from notices import notices
 HERE, BUNDLE = Path(SPECPATH), Path(DISTPATH) / "scenetune"
 ICON = scenetune_resources.ROOT / "icons" / "scenetune.svg"
 PACKAGES = ("scenetune", "scenetune_app", "scenetune_resources")
-VERSIONED = ("scenetune", "numpy", "numba", "av", "opencv-python-headless", "pyopencl", "PySide6-Essentials")  # for doctor
 # Graphics and OpenCL drivers need the system's own libraries, which may be newer than the builder's. So would GTK.
 LEFT_TO_THE_SYSTEM = ("libstdc++.so", "libgcc_s.so", "libgbm.so", "libqgtk3", "libgtk", "libgdk", "libcairo", "libpango")
 
@@ -33,7 +33,7 @@ analysis = Analysis(
     hiddenimports=["qtawesome", *(module for package in PACKAGES for module in collect_submodules(package))],
     datas=[
         *(file for package in (*PACKAGES, "pyopencl", "qtawesome") for file in collect_data_files(package)),
-        *(file for name in VERSIONED for file in copy_metadata(name)),
+        *(file for name in ("scenetune", *doctor.LIBRARIES) for file in copy_metadata(name)),
     ],
     excludes=["dask", "distributed", "matplotlib", "mypy", "onnx", "pytest", "setuptools", "tkinter"],
     # Kernels are kept on disk by the content of their files, and by their paths, which only plain source has.

@@ -48,9 +48,17 @@ def check_writable(path: Path, inputs: Iterable[StrPath]) -> None:
     try:
         if path.exists() and any(path.samefile(file) for file in inputs if Path(file).exists()):
             raise ScenetuneError(f"The output {path} is also an input, which it would replace. Choose another name.")
+        _check_replaceable(path)
         tempfile.TemporaryFile(dir=path.resolve().parent).close()
     except OSError as error:
         raise _cannot_write(path, error) from error
+
+
+def _check_replaceable(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise ScenetuneError(f"Cannot write {path}: it exists and is not a plain file. Choose another name.")
+    if path.exists() and not path.stat().st_mode & 0o222:
+        raise ScenetuneError(f"Cannot write {path}: it is read-only. Choose another name, or allow writing.")
 
 
 def _cannot_write(path: StrPath, error: OSError) -> ScenetuneError:
@@ -65,10 +73,7 @@ def replacing(path: StrPath) -> Iterator[Path]:
     target = Path(path).resolve()
     scratch = target.with_name(f".{uuid.uuid4().hex[:12]}.partial")
     try:
-        if target.exists() and not target.is_file():
-            raise ScenetuneError(f"Cannot write {path}: it exists and is not a plain file. Choose another name.")
-        if target.exists() and not target.stat().st_mode & 0o222:
-            raise ScenetuneError(f"Cannot write {path}: it is read-only. Choose another name, or allow writing.")
+        _check_replaceable(Path(path))
         scratch.touch()
         yield scratch
         with scratch.open("rb+") as written:

@@ -12,7 +12,7 @@ import pytest
 
 from made_cameras import http_camera
 from made_footage import write_clip
-from scenetune import Detections, Pipeline, Scene, open_video
+from scenetune import Detections, Detector, Pipeline, Scene, open_video
 from scenetune.analysis.cache import cache_folder
 from scenetune.formats import read_results
 from scenetune.formats.detection_files import DetectionFiles
@@ -109,6 +109,13 @@ def test_a_mistake_gives_one_line_and_no_output(command, arguments, named):
     assert (ending.status, ending.out, len(ending.err.splitlines())) == (1, "", 1)
     assert named in ending.err
     assert files_here() == ["clip", "s.scene.json"]
+
+
+def test_another_model_runs_without_the_scenes_bundled_part(command):
+    Detector.load("person").model.save("own.npz")
+    Scene.load("s.scene.json").edit({"scan.part_model": None}).save("alone.scene.json")
+    alone = command("run", "clip", "--scene", "alone.scene.json", "-o", "-").out
+    assert command(*RUN, "--model", "own.npz", "-o", "-").out == alone != command(*RUN, "-o", "-").out
 
 
 def test_an_output_never_replaces_an_input(command):

@@ -11,6 +11,7 @@ import pytest
 from made_footage import numbered_image, write_clip
 from scenetune import Detections, Pipeline, Scene, ScenetuneError, open_video
 from scenetune.analysis.box_sources import open_boxes
+from scenetune.errors import OptionError
 from scenetune.formats import read_results
 from scenetune.formats.detection_files import DetectionFiles
 
@@ -126,6 +127,15 @@ def test_a_misfit_is_pointed_out(command, text, warning):
     ending = command("run", "a.mp4", "--detections", "a.txt", "-o", "out.txt")
     assert ending.status == 0
     assert warning in ending.err
+
+
+def test_a_file_that_lies_mostly_outside_the_frame_is_refused_until_its_size_is_given(clip):
+    text = "".join(f"3,-1,{left},601,20,50,1\n" for left in range(1, 1200, 20))
+    with pytest.raises(OptionError, match=r"100% .* outside.*--detections-size") as refusal:
+        stored(clip, "a.txt", text)
+    assert "1280x720" in refusal.value.choices
+    assert "640x480" not in refusal.value.choices
+    assert stored(clip, "a.txt", size_wh=(1600, 960)).body.xyxy[0].tolist() == [0, 60, 2, 65]
 
 
 def test_boxes_from_another_frame_size_are_scaled(clip):

@@ -111,6 +111,15 @@ def test_a_read_only_file_is_not_replaced():
     assert Path("a.json").read_text() == "mine"
 
 
+@pytest.mark.parametrize(
+    ("make", "cause"), [(Path.mkdir, "not a plain file"), (lambda path: path.touch(0o444), "read-only")]
+)
+def test_an_output_that_cannot_be_replaced_is_refused_before_the_work(command, make, cause):
+    make(Path("a.json"))
+    (line,) = command("calibrate", "clip.mp4", "-o", "a.json").err.splitlines()
+    assert cause in line
+
+
 @pytest.fixture
 def inputs():
     """Every kind of input, and links to some of them under an output's ending."""

@@ -74,6 +74,19 @@ def test_a_broken_scene_is_named_with_its_cause(tmp_path, text, message):
         Scene.load(tmp_path / "door.json")
 
 
+@pytest.mark.parametrize(
+    ("scan", "part"),
+    [
+        ({"body_model": "person"}, "upper-body"),
+        ({"body_model": "robot.npz"}, None),
+        ({"body_model": "staff.npz", "part_model": "upper-body"}, "upper-body"),
+    ],
+)
+def test_the_bundled_part_comes_unasked_only_with_the_bundled_body(tmp_path, scan, part):
+    (tmp_path / "door.json").write_text(scene_text(scan=scan))
+    assert Scene.load(tmp_path / "door.json").scan.part_model == part
+
+
 def test_a_missing_scene_and_an_unknown_preset(tmp_path):
     with pytest.raises(ScenetuneError, match=r"none\.json: No such file"):
         Scene.load(tmp_path / "none.json")

@@ -19,9 +19,11 @@ from scenetune.scene.blocks import Outside
 from scenetune.video import Video
 
 _STRAY_SHARE = 0.02  # of boxes, with their centre outside the frame
+_MOST_STRAY = 0.5  # beyond this, no result would be right
 _SMALL_REACH = 0.55  # of the frame's width and height; a substream has half of each, or less
 _ENOUGH_BOXES = 50
 _EARLY_END = 0.8  # of the clip's length
+_USUAL_SIZES = ((640, 360), (640, 480), (640, 640), (768, 576), (1280, 720), (1920, 1080), (2560, 1440), (3840, 2160))
 
 
 def open_boxes(scene: Scene, video: Video, files: DetectionFiles | None = None) -> BoxSource | None:
@@ -102,8 +104,14 @@ class StoredBoxes:
             sign = f"The boxes of {path} keep to the top left of"
         else:
             return None
-        return OptionNote.of(
-            f"{sign} the {size_wh[0]}x{size_wh[1]} frame, and reach {reach[0]:.0f}x{reach[1]:.0f}.",
-            "If they were made at another size, give it with --detections-size.",
-            "--detections-size",
-        )
+        fact = f"{sign} the {size_wh[0]}x{size_wh[1]} frame, and reach {reach[0]:.0f}x{reach[1]:.0f}."
+        advice, option = "If they were made at another size, give it with --detections-size.", "--detections-size"
+        if stray > _MOST_STRAY and len(boxes) >= _ENOUGH_BOXES and self._files.size_wh is None:
+            raise OptionError(fact, advice, option, _sizes_that_hold(boxes))
+        return OptionNote.of(fact, advice, option)
+
+
+def _sizes_that_hold(boxes: Detections) -> list[str]:
+    """Among those that cameras and detectors commonly use, the smallest first."""
+    farthest = np.quantile(boxes.centres, 1 - _STRAY_SHARE, axis=0)
+    return [f"{width}x{height}" for width, height in _USUAL_SIZES if (farthest <= (width, height)).all()]

@@ -13,7 +13,7 @@ from scenetune.analysis.box_sources import open_boxes, warnings_of
 from scenetune.analysis.live import LiveRun
 from scenetune.analysis.receipts import Receipt
 from scenetune.analysis.running import ClipRun, Step
-from scenetune.analysis.staleness import check_video
+from scenetune.analysis.staleness import Staleness, check_video
 from scenetune.errors import ScenetuneError
 from scenetune.formats.detection_files import DetectionFiles
 from scenetune.scene import Scene
@@ -93,8 +93,7 @@ def _run_clip(job: Job, report: Report, watcher: Watcher, warn: Callable[[str], 
             if receipt.holds():
                 report.resumed = True
                 return
-        stale = check_video(job.scene, video, chosen)
-        for warning in [*warnings_of(source), *([stale.message] if stale else [])]:
+        for warning in warnings_of(source):
             warn(warning)
         with (
             outputs.writing(job.output, video.size_wh, video.fps, job.scene, job.name) as write,
@@ -105,12 +104,20 @@ def _run_clip(job: Job, report: Report, watcher: Watcher, warn: Callable[[str], 
                     raise ScenetuneError(f"{video.path} was stopped at frame {step.frame}. Run it again to resume.")
                 write(step)
                 _count(report, step)
+                if report.frames == 1 and (stale := _staleness(job, chosen)):
+                    warn(stale.message)
                 watcher.advance(job, report.frames, len(chosen))
     if receipt:
         receipt.write()
     report.stored, report.timings = len(chosen) - run.scanned, run.timings
     for warning in video.warnings:
         warn(warning)
+
+
+def _staleness(job: Job, frames: range) -> Staleness | None:
+    """Its seeks would hold up the first result, so it comes after that, while other threads read the run's video."""
+    with open_video(job.source) as video:
+        return check_video(job.scene, video, frames)
 
 
 def _run_live(job: Job, report: Report, watcher: Watcher, warn: Callable[[str], None]) -> None:

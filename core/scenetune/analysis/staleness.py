@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -28,8 +29,9 @@ class Staleness:
 class View:
     """A picture, ready to be compared. Only local structure is kept, which light changes little."""
 
-    def __init__(self, image: Image, size_wh: Size) -> None:
-        small = reference.resized(image, size_wh)
+    def __init__(self, image: Image, size_wh: Size | None = None) -> None:
+        self.size_wh = size_wh or (image.shape[1], image.shape[0])
+        small = reference.resized(image, self.size_wh)
         grey = np.log((small.mean(axis=2) if small.ndim == 3 else small) + 4).astype(np.float32)
         detail = cv2.GaussianBlur(grey, (0, 0), 1) - cv2.GaussianBlur(grey, (0, 0), 4)
         self.structure = detail / np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), 8) + 0.02**2)
@@ -43,7 +45,7 @@ class View:
         """The correlation of the two pictures once this one is moved, in pixels."""
         own = self.structure
         if movement is not None:
-            own = cv2.warpAffine(own, movement, (own.shape[1], own.shape[0]))
+            own = cv2.warpAffine(own, movement, self.size_wh)
         return float((own * other.structure).sum() / (np.linalg.norm(own) * np.linalg.norm(other.structure) + 1e-9))
 
     def movement_to(self, other: "View") -> Floats | None:
@@ -64,7 +66,7 @@ class View:
 
     def distance_moved(self, movement: Floats) -> float:
         """Of the corner of the picture that moves most, as a share of its width."""
-        height, width = self.structure.shape
+        width, height = self.size_wh
         corners = np.array([[0, 0, 1], [width, 0, 1], [0, height, 1], [width, height, 1]])
         return float(np.linalg.norm(corners @ movement.T - corners[:, :2], axis=1).max() / width)
 
@@ -95,17 +97,15 @@ def check_scene(scene: Scene, size_wh: Size, images: Iterable[Image]) -> Stalene
             )
     if not scene.reference_picture:
         return None
-    picture = reference.decode(scene.reference_picture)
-    size_wh = (picture.shape[1], picture.shape[0])
-    made, found = View(picture, size_wh), None
+    made, found = _view_of(scene.reference_picture), None
     for image in images:
-        seen = View(image, size_wh)
+        seen = View(image, made.size_wh)
         if made.is_blank or seen.is_blank:
             continue
         if (movement := made.movement_to(seen)) is not None:
             if (distance := made.distance_moved(movement)) < MOVED:
                 return None
-            scale = np.array([*size_wh, 1])
+            scale = np.array([*made.size_wh, 1])
             message = f"The camera has moved by about {distance * width:.0f} pixels since the scene was made."
             found = Staleness(
                 f"{message} Shift the scene to match, or calibrate again.", movement * scale / scale[:2, None]
@@ -115,6 +115,11 @@ def check_scene(scene: Scene, size_wh: Size, images: Iterable[Image]) -> Stalene
         elif found is None:
             found = Staleness("This footage does not show the view that the scene was made for. Calibrate again.")
     return found
+
+
+@lru_cache(maxsize=8)
+def _view_of(reference_picture: str) -> View:
+    return View(reference.decode(reference_picture))
 
 
 def shifted(scene: Scene, movement: Floats) -> Scene:

@@ -7,6 +7,7 @@ import numpy as np
 
 from scenetune.analysis.staleness import LEAST_LIKENESS, MOVED, View
 from scenetune.arrays import Image, Size
+from scenetune.calibrate.spacing import evenly_spaced
 from scenetune.detections import Detections
 
 MOST_PICTURES = 48
@@ -14,15 +15,10 @@ LEAST_CLEAR = 3  # pictures in which a pixel must be free of people
 MARGIN = np.array([-0.12, -0.06, 0.12, 0.06])  # box heights, for arms and bags
 
 
-def _spread(count: int, most: int) -> list[int]:
-    return [int(at) for at in np.unique(np.linspace(0, count - 1, most).astype(int))]
-
-
 def camera_moves(pictures: Sequence[Image]) -> bool:
     """Whether a good part of the pictures show another view than the middle one."""
-    size_wh = (pictures[0].shape[1], pictures[0].shape[0])
-    middle = View(pictures[len(pictures) // 2], size_wh)
-    views = [View(pictures[at], size_wh) for at in _spread(len(pictures), 9)]
+    middle = View(pictures[len(pictures) // 2])
+    views = [View(pictures[at]) for at in evenly_spaced(len(pictures), 9).tolist()]
     if middle.is_blank:
         return False
     movements = [middle.movement_to(view) for view in views]
@@ -35,7 +31,7 @@ def camera_moves(pictures: Sequence[Image]) -> bool:
 
 def empty_site(pictures: Sequence[Image], people: Detections, size_wh: Size) -> Image:
     """Each pixel's median over the pictures where nobody covers it. Where somebody always does, it is painted in."""
-    chosen = _spread(len(pictures), MOST_PICTURES)
+    chosen = evenly_spaced(len(pictures), MOST_PICTURES).tolist()
     stack = np.stack([pictures[at] for at in chosen]).astype(np.uint16)
     covered = np.zeros(stack.shape[:3], bool)
     zoom = np.tile(np.array(stack.shape[2:0:-1]) / size_wh, 2)

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from scenetune.arrays import Floats, Image, Size
+from scenetune.calibrate.spacing import evenly_spaced
 from scenetune.detections import Detections
 from scenetune.scene import Scene
 
@@ -59,7 +60,7 @@ def plot(x_title: str, y_title: str, series: Sequence[Series]) -> str:
         marks.append(f'<path d="M{LEFT} {y:.1f}H{WIDTH - 14}" stroke="#ddd"/>')
         marks.append(f'<text x="{LEFT - 6}" y="{y + 4:.1f}" text-anchor="end">{value:g}</text>')
     for each in series:
-        shown = np.unique(np.linspace(0, len(each.x) - 1, min(len(each.x), MOST_POINTS)).astype(int))
+        shown = evenly_spaced(len(each.x), MOST_POINTS)
         xs, ys = across(each.x[shown]), down(each.y[shown])
         if each.dots:
             marks += [

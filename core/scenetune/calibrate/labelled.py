@@ -147,8 +147,8 @@ def refine(
     tuned_windows = fit_windows, check_windows
     if tuned.scan != scene.scan:
         tuned_windows = fit.sample.scan(tuned, RESCAN, progress), check.sample.scan(tuned, RESCAN, progress)
-    merits = (_merit(each, max_false_per_frame) for each in (without_labels, check.judge(tuned_windows[1], tuned)))
-    if next(merits) - next(merits) > TOLERATED_LOSS:
+    tuned_merit = _merit(check.judge(tuned_windows[1], tuned), max_false_per_frame)
+    if _merit(without_labels, max_false_per_frame) - tuned_merit > TOLERATED_LOSS:
         proposals = [Proposal(TITLE, "Left alone: what suited the earlier labels did worse on the later ones.")]
         tuned, tuned_windows = scene, (fit_windows, check_windows)
     proposals.append(_threshold(tuned, fit.judge(tuned_windows[0], tuned).curve, max_false_per_frame))

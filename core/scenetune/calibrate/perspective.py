@@ -1,11 +1,12 @@
 """Fits height against the foot's place: robustly, and knowing its own doubt."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from scenetune.arrays import Floats, Mask, Size
 from scenetune.calibrate.proposals import Proposal
+from scenetune.calibrate.spacing import evenly_spaced
 from scenetune.calibrate.tracks import in_full_view
 from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError
@@ -59,7 +60,7 @@ def propose(boxes: Detections, size_wh: Size) -> tuple[Proposal, Evidence]:
     if len(evidence.x) < 3:
         return Proposal(TITLE, "Left alone: too few people were seen in full. Mark two or three by hand."), evidence
     perspective, agrees = _fit(evidence, size_wh[0] / size_wh[1], _start(evidence, size_wh[0] / size_wh[1]))
-    evidence = Evidence(evidence.x, evidence.foot, evidence.height, evidence.weight, evidence.streak, agrees)
+    evidence = replace(evidence, agrees=agrees)
     agreement = float(np.average(agrees, weights=evidence.weight))
     if agreement < LEAST_AGREEMENT:
         text = f"Left alone: only {agreement:.0%} of the sightings fit one floor. Is there more than one level in view?"
@@ -106,7 +107,7 @@ def _misfits(height: Floats, expected: Floats) -> Floats:
 
 def _start(evidence: Evidence, aspect: float) -> Plane:
     """The plane through one of the points that most others agree with. False positives do not pull it."""
-    anchors = np.unique(np.linspace(0, len(evidence.x) - 1, 40).astype(int))
+    anchors = evenly_spaced(len(evidence.x), 40)
     best, best_support = Plane(top=0, bottom=0), -np.inf
     for roll in ROLLS:
         rows = evidence.foot + np.tan(roll) * aspect * evidence.x
@@ -115,10 +116,8 @@ def _start(evidence: Evidence, aspect: float) -> Plane:
         support -= 0.1 * ((SLOPES[:, None] - USUAL_SLOPE) / SLOPE_SIGMA) ** 2 + 0.25 * (roll / ROLL_SIGMA) ** 2
         if support.max() > best_support:
             slope, anchor = np.unravel_index(support.argmax(), support.shape)
-            point = (values[anchors[anchor]] for values in (evidence.x, evidence.foot, evidence.height))
-            best = Plane.through(
-                next(point), next(point), next(point), SLOPES[slope], SLOPES[slope] * np.tan(roll) * aspect
-            )
+            x, foot, height = (values[anchors[anchor]] for values in (evidence.x, evidence.foot, evidence.height))
+            best = Plane.through(x, foot, height, SLOPES[slope], SLOPES[slope] * np.tan(roll) * aspect)
             best_support = support.max()
     return best
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from time import perf_counter
 
+import numpy as np
+
 from scenetune.arrays import Image
 from scenetune.calibrate.labelled import Validation, refine, usable_frames
 from scenetune.calibrate.perspective import Evidence
@@ -98,9 +100,8 @@ def calibrate(
         trace = site.sample.trace(site.windows_for(compared, "Comparing"), compared)
         timings = {block: seconds / len(site.sample) for block, seconds in trace.timings.items()}
         outcomes.append(Outcome(trace.final.boxes, compared.output.min_score, timings))
-    before, after = (outcome.reported.frame_starts(range(len(site.sample))) for outcome in outcomes)
-    counts = [starts[1:] - starts[:-1] for starts in (before, after)]
-    shown = int((abs(counts[0] - counts[1]) + 0.1 * counts[1]).argmax())
+    before, after = (np.bincount(outcome.reported.frames, minlength=len(site.sample)) for outcome in outcomes)
+    shown = int((abs(before - after) + 0.1 * after).argmax())
     source_frames = tuple(site.sample.source_frames.tolist())
     example = (shown, video[source_frames[shown]].image)
     seconds = perf_counter() - started

@@ -32,7 +32,8 @@ def convert(
 
     with nullcontext() if source is None else open_video(source) as video:
         truth = read_labels(labels, label, None if video is None else Clip.of(video), labels_first_frame)
-        check_writable(output, [*truth.files, *(() if video is None else video.files)])
+        if target != "labelme":  # its folder must be new
+            check_writable(output, [*truth.files, *(() if video is None else video.files)])
         losses = write_labels(truth, target, output, video, frame_size(size, "--size"), label or "person")
     lines = [f"Wrote {len(truth.boxes)} boxes on {len(truth.frames)} frames to {output}.", *truth.warnings, *losses]
     typer.echo("\n  ".join(lines), err=True)

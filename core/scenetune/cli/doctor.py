@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from scenetune.errors import ScenetuneError
 
-_LIBRARIES = ("numpy", "numba", "av", "opencv-python-headless", "pyopencl", "PySide6-Essentials")
+LIBRARIES = ("numpy", "numba", "av", "opencv-python-headless", "pyopencl", "PySide6-Essentials")
 _VECTOR_FEATURES = ("sse4.2", "avx", "avx2", "fma", "avx512f", "neon", "sve")
 
 
@@ -23,7 +23,7 @@ def examine() -> Iterator[Finding]:
     from scenetune.threads import thread_count
 
     yield Finding("Scenetune", f"{_version('scenetune')} on Python {platform.python_version()}, {platform.platform()}")
-    yield Finding("Libraries", ", ".join(f"{name} {_version(name)}" for name in _LIBRARIES))
+    yield Finding("Libraries", ", ".join(f"{name} {_version(name)}" for name in LIBRARIES))
     features = get_host_cpu_features()
     vectors = ", ".join(name for name in _VECTOR_FEATURES if features.get(name)) or "no vector extensions"
     yield Finding("CPU", f"{get_host_cpu_name()} with {vectors}; {thread_count()} threads")

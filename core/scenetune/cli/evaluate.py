@@ -1,11 +1,11 @@
 """`scenetune eval`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from scenetune.cli.figures import Figure, JsonOption, print_figures
 from scenetune.cli.options import (
     LABELS_HELP,
     ClassOption,
@@ -42,7 +42,7 @@ def evaluate(
     label: LabelOption = None,
     first_frame: FirstFrameOption = None,
     labels_first_frame: LabelsFirstFrameOption = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Score detections against labels."""
     from scenetune.analysis import evaluation
@@ -64,9 +64,4 @@ def evaluate(
         typer.echo(f"Warning: {result} has no boxes.", err=True)
     if frames is None and (beyond := int((detections.frames >= length).sum())):
         typer.echo(f"Warning: {beyond} boxes come after the last labelled frame, and are not counted.", err=True)
-    figures = {name: getattr(scored, name) for name in _TITLES}
-    if as_json:
-        typer.echo(json.dumps(figures))
-        return
-    for name, value in figures.items():
-        typer.echo(f"{_TITLES[name]:<24}{value:>9{'.4f' if isinstance(value, float) else 'd'}}")
+    print_figures([Figure(key, title, getattr(scored, key)) for key, title in _TITLES.items()], as_json)

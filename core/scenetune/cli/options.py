@@ -108,13 +108,14 @@ def with_classes(scene: "Scene", body_class: str | None, part_class: str | None,
 
 def chosen_scene(file: Path | None, preset: str | None, model: str | None, min_score: float | None = None) -> "Scene":
     from scenetune.scene import Scene
+    from scenetune.scene.scan import BUNDLED_BODY, BUNDLED_PART
 
     if file is not None and preset is not None:
         raise ScenetuneError("--scene and --preset both choose the scene. Give one of them.")
     scene = Scene.preset("default" if preset is None else preset) if file is None else Scene.load(file)
     if model is not None:
         scene = scene.edit({"scan.body_model": model})
-        if file is None and model != "person":  # the bundled part model belongs to the bundled body
+        if model != BUNDLED_BODY and scene.scan.part_model == BUNDLED_PART:
             scene = scene.edit({"scan.part_model": None})
     if min_score is not None:
         if not 0 <= min_score <= 1:

@@ -10,7 +10,7 @@ from scenetune.cli.options import SizeOption, frame_size
 CameraOption = Annotated[
     str | None, typer.Option("--camera", metavar="NAME", help="Frigate's camera, or DeepStream's stream number.")
 ]
-LabelOption = Annotated[
+PolygonClassOption = Annotated[
     str | None, typer.Option("--label", metavar="NAME", help="The class that the polygons are for.")
 ]
 
@@ -28,7 +28,7 @@ def export(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The file to write.")],
     size: SizeOption = None,
     camera: CameraOption = None,
-    label: LabelOption = None,
+    label: PolygonClassOption = None,
     picture: Annotated[
         str | None, typer.Option("--picture", metavar="SOURCE", help="Footage whose first frame labelme is to show.")
     ] = None,
@@ -60,7 +60,7 @@ def import_file(
     ],
     size: SizeOption = None,
     camera: CameraOption = None,
-    label: LabelOption = None,
+    label: PolygonClassOption = None,
     motion_masks: Annotated[bool, typer.Option("--motion-masks", help="Also exclude Frigate's motion masks.")] = False,
 ) -> None:
     """Read another tool's polygons into a scene."""

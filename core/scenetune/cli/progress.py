@@ -1,23 +1,21 @@
-"""Progress and messages, on standard error."""
+"""Progress and messages, on standard error: bars on a terminal, and plain lines anywhere else."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
+from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TaskID,
-    TaskProgressColumn,
-    TextColumn,
-    TimeElapsedColumn,
-    TimeRemainingColumn,
-)
+from scenetune.cli.compiling import explaining_compilation
+from scenetune.progress import Progress
+
+if TYPE_CHECKING:
+    from rich import progress
 
 LINE_EVERY = 10.0  # seconds between lines of progress, off a terminal
+
+# Called with a name, how much of it is done, and the total if there is one.
+Counting = Callable[[str, int, int | None], None]
 
 
 def say(text: str) -> None:
@@ -27,43 +25,59 @@ def say(text: str) -> None:
 
 
 @contextmanager
-def counting_frames(unit: str = "frames", hidden: bool = False) -> Iterator[Callable[[str, int, int | None], None]]:
-    """Yield a function of a name, how much of it is done and the total, if there is one. Each name has a bar."""
-    console = Console(stderr=True, markup=False, highlight=False)
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    tasks: dict[str, TaskID] = {}
-    last_lines: dict[str, float] = {}
-    has_bar = console.is_terminal and not hidden
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not has_bar) as bar:
+def counting_frames(unit: str = "frames", hidden: bool = False) -> Iterator[Counting]:
+    """Each name has a bar, unless they are `hidden`."""
+    if not sys.stderr.isatty():
+        yield _counting_in_lines(unit)
+        return
+    from rich.progress import MofNCompleteColumn, TimeRemainingColumn
+
+    tasks: dict[str, progress.TaskID] = {}
+    with _bars(MofNCompleteColumn(), TimeRemainingColumn(), hidden=hidden) as bars:
 
         def show(name: str, done: int, total: int | None) -> None:
-            if has_bar:
-                if name not in tasks:
-                    tasks[name] = bar.add_task(name, total=total)
-                bar.update(tasks[name], completed=done, visible=done != total)
-            elif not console.is_terminal and monotonic() - last_lines.setdefault(name, monotonic()) >= LINE_EVERY:
-                last_lines[name] = monotonic()
-                say(f"{name}: {done}{f' of {total}' if total else ''} {unit}")
+            if name not in tasks:
+                tasks[name] = bars.add_task(name, total=total)
+            bars.update(tasks[name], completed=done, visible=done != total)
 
         yield show
+
+
+def _counting_in_lines(unit: str) -> Counting:
+    last_lines: dict[str, float] = {}
+
+    def show(name: str, done: int, total: int | None) -> None:
+        if monotonic() - last_lines.setdefault(name, monotonic()) >= LINE_EVERY:
+            last_lines[name] = monotonic()
+            say(f"{name}: {done}{f' of {total}' if total else ''} {unit}")
+
+    return show
 
 
 @contextmanager
-def stages(runs_blocks: bool = False) -> Iterator[Callable[[str, float], None]]:
-    """Yield a function of the stage and the share of it that is done. Off a terminal, each stage prints one line."""
-    from scenetune.cli.compiling import explaining_compilation
+def stages(runs_blocks: bool = False) -> Iterator[Progress]:
+    """Off a terminal, each stage prints one line."""
+    from rich.progress import TaskProgressColumn, TimeElapsedColumn
 
-    console = Console(stderr=True, markup=False, highlight=False)
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    hidden = not sys.stderr.isatty()
     with (
         explaining_compilation(say, runs_blocks),
-        Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar,
+        _bars(TaskProgressColumn(), TimeElapsedColumn(), hidden=hidden) as bars,
     ):
-        task = bar.add_task("", total=1)
+        task = bars.add_task("", total=1)
 
         def show(stage: str, done: float) -> None:
-            if not console.is_terminal and stage != bar.tasks[0].description:
-                console.print(f"{stage}...")
-            bar.update(task, description=stage, completed=min(done, 0.999))
+            if hidden and stage != bars.tasks[0].description:
+                say(f"{stage}...")
+            bars.update(task, description=stage, completed=min(done, 0.999))
 
         yield show
+
+
+def _bars(*last_columns: "progress.ProgressColumn", hidden: bool) -> "progress.Progress":
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True, markup=False, highlight=False)
+    columns = progress.TextColumn("{task.description}", markup=False), progress.BarColumn(), *last_columns
+    return progress.Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=hidden)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from scenetune.cli.figures import Figure, JsonOption, print_figures
 from scenetune.cli.options import LabelOption, LabelsFirstFrameOption
 from scenetune.cli.stills import PYRAMID_HELP, ClipOption, ImagesOption, LabelsArgument, labelled_stills
 
@@ -14,7 +15,7 @@ def score_model(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="A bundled name, a model file or an OpenCV HOG file.")],
     labels: LabelsArgument,
     label: LabelOption = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: JsonOption = False,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="BOXES.json", help="Write every box.")
     ] = None,
@@ -54,17 +55,14 @@ def score_model(
     truth, threshold = as_labels(stills), detector.search.threshold
     every, reported = evaluate(found, truth), evaluate(found[found.scores > threshold], truth)
     figures = [
-        ("ap50", "AP at IoU 0.5", every.ap50),
-        ("ap70", "AP at IoU 0.7", every.ap70),
-        ("log_average_miss_rate", "Log-average miss rate", every.log_average_miss_rate),
-        ("threshold", "The model's threshold", threshold),
-        ("precision", "Precision there", reported.precision),
-        ("recall", "Recall there", reported.recall),
-        ("false_per_image", "False positives an image", reported.false_per_frame),
-        ("objects", "Labelled boxes", every.people),
-        ("images", "Images", every.frames),
+        Figure("ap50", "AP at IoU 0.5", every.ap50),
+        Figure("ap70", "AP at IoU 0.7", every.ap70),
+        Figure("log_average_miss_rate", "Log-average miss rate", every.log_average_miss_rate),
+        Figure("threshold", "The model's threshold", threshold),
+        Figure("precision", "Precision there", reported.precision),
+        Figure("recall", "Recall there", reported.recall),
+        Figure("false_per_image", "False positives an image", reported.false_per_frame),
+        Figure("objects", "Labelled boxes", every.people),
+        Figure("images", "Images", every.frames),
     ]
-    if as_json:
-        typer.echo(json.dumps({name: value for name, _, value in figures}))
-    else:
-        typer.echo("\n".join(f"{title:<26}{value:>9.4g}" for _, title, value in figures))
+    print_figures(figures, as_json)

@@ -1,5 +1,6 @@
 """A long list of JSON objects, checked column by column, which is several times faster than object by object."""
 
+from itertools import repeat
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
@@ -29,7 +30,7 @@ def columns_of(entries: list[Any], model: type[Columns]) -> Columns:
     for name, field in model.model_fields.items():
         aliases = field.validation_alias.choices if isinstance(field.validation_alias, AliasChoices) else [name]
         keys = [key for key in aliases if key in present]
-        column = [entry.get(keys[0]) for entry in entries] if keys else [None] * len(entries)
+        column = list(map(dict.get, entries, repeat(keys[0]))) if keys else [None] * len(entries)
         for key in keys[1:]:
             column = [entry.get(key) if value is None else value for entry, value in zip(entries, column, strict=True)]
         columns[str(aliases[0])] = column

@@ -36,7 +36,7 @@ def read_json(path: StrPath, kind: str) -> Any:
     """The parser stops at 200 levels of nesting."""
     data = read_bytes(path, kind)
     try:
-        return from_json(data.decode(json.detect_encoding(data)))
+        return from_json(data.decode(json.detect_encoding(data)), cache_strings="keys")
     except ValueError as error:
         several = str(error).startswith("trailing characters")
         fix = "If it is JSON Lines, end its name in .jsonl." if several else "Repair it or export it again."

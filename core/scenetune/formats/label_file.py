@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, ValidationError
@@ -13,8 +13,8 @@ from pydantic import Field, ValidationError
 from scenetune.arrays import Ints
 from scenetune.detect.geometry import Box
 from scenetune.detections import NO_ID, Detections
-from scenetune.errors import ScenetuneError, describe
-from scenetune.files import StrPath, read_bytes, replacing
+from scenetune.errors import ScenetuneError
+from scenetune.files import StrPath, replacing
 from scenetune.formats.columns import TrackNumber
 from scenetune.formats.documents import read_json
 from scenetune.formats.labels import MAX_SPELT_OUT, Labels
@@ -125,16 +125,18 @@ class LabelFile:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        content = read_json(path, "label file")
-        version = content.get("labels_version") if isinstance(content, dict) else None
-        if version is None:
+        return cls.from_json(read_json(path, "label file"), path)
+
+    @classmethod
+    def from_json(cls, content: Any, path: StrPath) -> Self:
+        if not recognises(content):
             raise ScenetuneError(f"{path} is not a label file: it has no labels_version. Choose a {ENDING} file.")
-        if isinstance(version, int) and version > FORMAT_VERSION:
+        if isinstance(version := content["labels_version"], int) and version > FORMAT_VERSION:
             raise ScenetuneError(f"The label file {path} is from a newer Scenetune. Upgrade Scenetune.")
         try:
             stored = _Stored.model_validate(content)
         except ValidationError as error:
-            raise ScenetuneError(f"The label file {path} cannot be used. {describe(error)}") from error
+            raise ScenetuneError(f"The label file {path} cannot be used. {_Stored.explain(error)}") from error
         complete = np.zeros(max((last + 1 for _, last in stored.complete_frames), default=0), bool)
         for first, last in stored.complete_frames:
             complete[first : last + 1] = True
@@ -164,10 +166,13 @@ class _Stored(Settings):
     rejected: tuple[Key, ...] = ()
 
 
+def recognises(content: object) -> bool:
+    return isinstance(content, dict) and "labels_version" in content
+
+
 def is_label_file(path: StrPath) -> bool:
-    """Whether it is our own, which labelme's and COCO's JSON are not."""
-    name = Path(path).name.lower()
-    return name.endswith(ENDING) or (name.endswith(".json") and b'"labels_version"' in read_bytes(path, "label file"))
+    """Whether it is our own, which labelme's and COCO's JSON are not, whatever they are named."""
+    return Path(path).suffix.lower() == ".json" and recognises(read_json(path, "label file"))
 
 
 def _keys(boxes: Detections) -> list[Key]:

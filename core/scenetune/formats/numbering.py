@@ -16,6 +16,8 @@ from scenetune.files import StrPath
 from scenetune.formats.labels import MAX_FRAMES
 from scenetune.video import Video
 
+_DIGITS = re.compile(r"\d+")
+
 
 @dataclass(frozen=True)
 class Clip:
@@ -79,9 +81,9 @@ def stem(image: StrPath) -> str:
 
 
 def number_in(image: str, path: StrPath) -> int:
-    digits = re.findall(r"\d+", stem(image))
-    if not digits or len(digits[-1].lstrip("0")) >= len(str(MAX_FRAMES)):
+    digits = _DIGITS.findall(stem(image))
+    if not digits or float(digits[-1]) >= MAX_FRAMES:
         raise ScenetuneError(
             f"Cannot tell which frame {image[:80]!r} in {path} is. Open its folder of images, or number the frames."
         )
-    return int(digits[-1])
+    return int(float(digits[-1]))

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath
-from scenetune.formats import caviar, mot
+from scenetune.formats import caviar, label_file, mot
 from scenetune.formats.documents import read_json, read_xml, uncollected
 from scenetune.formats.drawn import Album, coco, cvat, labelme
 from scenetune.formats.drawn.frames import labels_of
-from scenetune.formats.label_file import LabelFile, is_label_file
 from scenetune.formats.labels import Labels
 from scenetune.formats.numbering import Clip
 
@@ -48,9 +47,9 @@ def _read_file(file: Path, label: str | None, clip: Clip | None, first_frame: in
             f"Cannot tell the format of the labels {file} from its ending. "
             "Use MOTChallenge (.txt), CAVIAR or CVAT (.xml, .zip), or labelme, COCO or the workbench's own (.json)."
         )
-    if is_label_file(file):
-        return LabelFile.load(file).to_labels()
     content = read_json(file, "label file")
+    if label_file.recognises(content):
+        return label_file.LabelFile.from_json(content, file).to_labels()
     if not (labelme.recognises(content) or coco.recognises(content)):
         raise ScenetuneError(f"{file} is not a label file. Choose one from labelme, COCO or the workbench.")
     album = Album.of([labelme.read(content, file)]) if labelme.recognises(content) else coco.read(content, file)

@@ -1,9 +1,13 @@
 """The settings of the scan."""
 
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import model_validator
 
 from scenetune.scene.fields import Settings, setting, switch
 from scenetune.scene.perspective import Region
+
+BUNDLED_BODY, BUNDLED_PART = "person", "upper-body"
 
 Pyramid = Literal["exact", "fast", "faster", "fastest"]
 
@@ -21,8 +25,12 @@ class Preprocessing(Settings):
 class Scan(Settings):
     """What is searched for, and at which sizes. A change here scans the footage again."""
 
-    body_model: str = setting("Body model", "A bundled name, a model file or an OpenCV HOG file.", "person")
-    part_model: str | None = setting("Part model", "The second detector, for fusion. Empty for none.", "upper-body")
+    body_model: str = setting("Body model", "A bundled name, a model file or an OpenCV HOG file.", BUNDLED_BODY)
+    part_model: str | None = setting(
+        "Part model",
+        "The second detector, for fusion. Empty for none, which is the default beside another body model.",
+        BUNDLED_PART,
+    )
     upscale: float | None = setting(
         "Upscale",
         "Enlarges a frame of the reference size, to find smaller objects. Empty chooses by the frame size.",
@@ -47,3 +55,10 @@ class Scan(Settings):
     )
     preprocessing: Preprocessing = setting("Preprocessing", "Filters before the detectors.", Preprocessing())
     region: Region | None = setting("Region", "Where each size is searched for. Empty for everywhere.", None)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_part_unless_named(cls, content: Any) -> Any:
+        """Beside another object's model, the bundled part would report people's upper bodies as that object."""
+        is_other = isinstance(content, dict) and content.get("body_model", BUNDLED_BODY) != BUNDLED_BODY
+        return {"part_model": None} | content if is_other else content

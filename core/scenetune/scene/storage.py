@@ -21,9 +21,8 @@ SceneType = TypeVar("SceneType", bound=Settings)
 
 # A JSON string never holds a raw line break, so this cannot match inside one.
 _NUMBER_LIST = re.compile(r"\[\n((?:\s*[-+.\deE]+,?\n)+)\s*\]")
-_SERVER_OR_NO_PATH = re.compile(
-    r"[/\\]{2}|[/\\]\?\?|.*\x00", re.DOTALL
-)  # Windows logs in to a server that a path names
+# Windows logs in to a server that a path names.
+_SERVER_OR_NO_PATH = re.compile(r"[/\\]{2}|[/\\]\?\?|.*\x00", re.DOTALL)
 
 
 def preset_names() -> list[str]:

@@ -59,12 +59,14 @@ def read(content: dict[str, Any], path: StrPath) -> Album:
         raise _unusable(path, f"image {min(map(str, unlisted))} has a box and is not listed")
     names = category_names(content, path)
     kind_of = {number: Kind.of(number, names.get(number)) for number in set(boxes.category_id)}
-    xywh = np.fromiter(chain.from_iterable(box or (0, 0, 0, 0) for box in boxes.bbox), float).reshape(-1, 4)
+    xywh = np.fromiter(
+        chain.from_iterable([box or (0, 0, 0, 0) for box in boxes.bbox]), float, 4 * len(boxes.bbox)
+    ).reshape(-1, 4)
     return Album(
         list(pictures.values()),
-        [place_of[number] for number in boxes.image_id],
+        list(map(place_of.__getitem__, boxes.image_id)),
         array("d", np.hstack([xywh[:, :2], xywh[:, :2] + xywh[:, 2:].clip(0)]).tobytes()),
-        [kind_of[number] for number in boxes.category_id],
+        list(map(kind_of.__getitem__, boxes.category_id)),
         [crowd or ignore or False for crowd, ignore in zip(boxes.iscrowd, boxes.ignore, strict=True)],
         [NO_ID if track is None else track for track in boxes.track_id],
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -57,6 +58,7 @@ def ellipse(centre: ArrayLike, radii: ArrayLike) -> Floats:
     return np.asarray(np.column_stack([np.cos(angles), np.sin(angles)]) * np.asarray(radii) + np.asarray(centre))
 
 
+@lru_cache(maxsize=4096)
 def ignores_every_class(kind: Kind) -> bool:
     return any(map(kind.answers_to, _IGNORE_LABELS))
 
