@@ -167,7 +167,7 @@ class _Stored(Settings):
 
 
 def recognises(content: object) -> bool:
-    return isinstance(content, dict) and "labels_version" in content
+    return isinstance(content, dict) and content.get("labels_version") is not None
 
 
 def is_label_file(path: StrPath) -> bool:
