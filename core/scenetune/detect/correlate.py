@@ -46,6 +46,10 @@ class Filter(NamedTuple):
     margin: float
 
 
+# A model's number, its first window's block across and down, which windows are wanted, their edges, and its filter.
+Slide = tuple[int, int, int, Mask, Floats, Floats, tuple[Floats, int, float, Floats, Floats, float]]
+
+
 def prepared(weights: Floats, bias: float, ceilings: Floats) -> Filter:
     """From (rows, columns, channels), and the greatest value of each channel."""
     rows, columns, channels = weights.shape
@@ -69,9 +73,9 @@ def prepared(weights: Floats, bias: float, ceilings: Floats) -> Filter:
         float(bias),
         np.concatenate([pairs, pairs], axis=4).copy().view(np.float32)[..., 0].copy(),
         (units / STEPS).astype(np.float32),
-        MARGIN_SIGMAS * float(np.sqrt(from_weights + from_features))
-        + abs(whole.sum()) / (4 * STEPS)
-        + 1e-5 * abs(bias),
+        float(
+            MARGIN_SIGMAS * np.sqrt(from_weights + from_features) + abs(whole.sum()) / (4 * STEPS) + 1e-5 * abs(bias)
+        ),
     )
 
 
@@ -82,11 +86,10 @@ def _rounded_weights(weights: Floats) -> Floats:
     return np.asarray(np.diff(running, prepend=0).reshape(by_channel.shape).transpose(0, 2, 1))
 
 
-@kernel
-def rounded_features(features: Floats, ceilings: Floats) -> Array:
-    """(rows and a spare one, pairs of channels, columns)."""
+@subroutine
+def _round(features: Floats, ceilings: Floats, rounded: Array) -> None:
+    """`rounded` is (rows and a spare one, pairs of channels, columns)."""
     rows, channels, width = features.shape
-    rounded = np.empty((rows + 1, (channels + 1) // 2, width), np.uint16)
     for row in range(rows):
         for pair in range(rounded.shape[1]):
             one, two = 2 * pair, min(2 * pair + 1, channels - 1)
@@ -95,7 +98,6 @@ def rounded_features(features: Floats, ceilings: Floats) -> Array:
                 second = minimum(load(features, (row * channels + two) * width + column), load_one(ceilings, two))
                 both = fma(floor(fma(second, STEPS, 0.5)), 256.0, fma(first, STEPS, 0.5))
                 store_pairs(rounded, (row * rounded.shape[1] + pair) * width + column, both)
-    return rounded
 
 
 Two = tuple[Lanes, Lanes]
@@ -163,40 +165,34 @@ def _score(features: Array, left: int, top: int, weights: Array, columns: int) -
 
 
 @kernel
-def windows_above(
-    features: Floats,
-    rounded: Array,
-    left: int,
-    top: int,
-    wanted: Mask,
-    edges_x: Floats,
-    edges_y: Floats,
-    min_score: float,
-    exact: Floats,
-    columns: int,
-    bias: float,
-    tiles: Floats,
-    row_units: Floats,
-    margin: float,
-) -> Floats:
-    """Rows of left, top, right, bottom and score. The arguments from `exact` on are a `Filter`.
+def windows_above(features: Floats, ceilings: Floats, slides: tuple[Slide, ...], used: int, min_score: float) -> Floats:
+    """Rows of left, top, right, bottom, score and the model's number, for the first `used` of the slides.
 
-    The first of `wanted` is at block (left, top). Each row of `features` needs two spare vectors.
+    Each row of `features` needs two spare vectors. One call serves all models, since each call may wait for the GIL.
     """
-    rough = np.empty((len(edges_y) + 2 * TILE, (len(edges_x) + PAIRS - 1) // PAIRS * PAIRS), np.float32)
-    _score_roughly(rounded, left, top, tiles, row_units, rough)
-    least, most, count = min_score - bias - margin, 0, 0
-    for at in range(0, rough.size, LANES):
-        most += LANES * (lanes_below(least, load(rough, at)) != 0)
-    table = np.empty((most, 5), np.float32)
-    for row in range(len(edges_y)):
-        for first in range(0, len(edges_x), LANES):
-            near = lanes_below(least, load(rough, (row + TILE) * rough.shape[1] + first))
-            while near:
-                column, near = first + lowest_bit(near), near & (near - 1)
-                if column < len(edges_x) and wanted[row, column]:
-                    table[count, 0], table[count, 2] = edges_x[column, 0], edges_x[column, 1]
-                    table[count, 1], table[count, 3] = edges_y[row, 0], edges_y[row, 1]
-                    table[count, 4] = _score(features, left + column, top + row, exact, columns) + bias
-                    count += table[count, 4] > np.float32(min_score)
+    rounded = np.empty((len(features) + 1, (features.shape[1] + 1) // 2, features.shape[2]), np.uint16)
+    _round(features, ceilings, rounded)
+    table, count = np.empty((0, 6), np.float32), 0
+    for slide in range(used):
+        number, left, top, wanted, edges_x, edges_y, (exact, columns, bias, tiles, row_units, margin) = slides[slide]
+        rough = np.empty((len(edges_y) + 2 * TILE, (len(edges_x) + PAIRS - 1) // PAIRS * PAIRS), np.float32)
+        _score_roughly(rounded, left, top, tiles, row_units, rough)
+        least, most = min_score - bias - margin, 0
+        for at in range(0, rough.size, LANES):
+            most += LANES * (lanes_below(least, load(rough, at)) != 0)
+        earlier, table = table, np.empty((count + most, 6), np.float32)
+        for row in range(count):
+            for field in range(6):
+                table[row, field] = earlier[row, field]
+        for row in range(len(edges_y)):
+            for first in range(0, len(edges_x), LANES):
+                near = lanes_below(least, load(rough, (row + TILE) * rough.shape[1] + first))
+                while near:
+                    column, near = first + lowest_bit(near), near & (near - 1)
+                    if column < len(edges_x) and wanted[row, column]:
+                        table[count, 0], table[count, 2] = edges_x[column, 0], edges_x[column, 1]
+                        table[count, 1], table[count, 3] = edges_y[row, 0], edges_y[row, 1]
+                        table[count, 4] = _score(features, left + column, top + row, exact, columns) + bias
+                        table[count, 5] = number
+                        count += table[count, 4] > np.float32(min_score)
     return table[:count]

@@ -1,17 +1,19 @@
 """The scan of one image as short steps, which run on all threads at once or a few at a time."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache
+from itertools import groupby
+from operator import attrgetter
 from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
 
-from scenetune.arrays import Floats, Image, Size
+from scenetune.arrays import Image, Size
 from scenetune.detect.maps import Map, MapValues
-from scenetune.detect.pyramid import Level, planes_of
+from scenetune.detect.pyramid import planes_of
 from scenetune.detect.tasks import Task
 from scenetune.detections import Detections
 from scenetune.threads import map_threaded
@@ -30,9 +32,9 @@ class LevelTime:
 
 class _Step(NamedTuple):
     stage: int  # it needs every step of a lower stage
-    level: Level
-    computed: bool
-    run: Callable[[], float | None]  # gives the seconds that it spent on scoring
+    map: Map
+    rows: range
+    task: int | None = None  # without one, it fills rows of a shared map
 
 
 def values_of(image: Image, tasks: Sequence[Task]) -> MapValues:
@@ -45,19 +47,9 @@ class SteppedScan:
     def __init__(self, image: Image, tasks: Sequence[Task], model_count: int, min_score: float) -> None:
         self._values, self._tasks, self._min_score = values_of(image, tasks), tasks, min_score
         self._model_count = model_count
-        self._tables: dict[int, list[Floats]] = {}
+        self._tables = [np.empty((0, 6), np.float32)] * (len(tasks) + 1)
         self._times: list[tuple[_Step, float, float]] = []
-        shared = {each: stage for task in tasks for stage, each in enumerate(task.map.ancestors)}
-        steps = [
-            _Step(stage, each.area.level, each.parent is None, partial(self._values.fill, each, rows))
-            for each, stage in shared.items()
-            for rows in _strips(each)
-        ]
-        steps += [
-            _Step(len(shared), task.level, task.map.parent is None, partial(self._score, number))
-            for number, task in enumerate(tasks)
-        ]
-        self._waiting = deque(sorted(steps, key=lambda step: step.stage))
+        self._waiting = deque(_steps_of(tuple(tasks)))
 
     @property
     def steps_left(self) -> int:
@@ -74,36 +66,41 @@ class SteppedScan:
 
     def finish(self) -> list[Detections]:
         """Take the steps that are left. Gives each model's windows, by level, then row, then column."""
-        for stage in sorted({step.stage for step in self._waiting}):
-            map_threaded(self._take, [step for step in self._waiting if step.stage == stage])
+        for _, steps in groupby(self._waiting, attrgetter("stage")):
+            map_threaded(self._take, list(steps))
         self._waiting.clear()
-        tables: list[list[Floats]] = [[np.empty((0, 5), np.float32)] for _ in range(self._model_count)]
-        for number, task in enumerate(self._tasks):
-            for patch, table in zip(task.patches, self._tables[number], strict=True):
-                tables[patch.number].append(table)
-        return [Detections(table[:, :4], table[:, 4]) for table in map(np.concatenate, tables)]
+        table = np.concatenate(self._tables)
+        own = (table.compress(table[:, 5] == number, axis=0) for number in range(self._model_count))
+        return [Detections(rows[:, :4], rows[:, 4]) for rows in own]
 
     def level_times(self) -> list[LevelTime]:
         """What the steps so far took, summed over the threads, largest level first."""
         times: dict[int, LevelTime] = {}
-        for step, seconds, scoring in self._times:
-            time = times.setdefault(step.level.number, LevelTime(step.level.number, step.level.size_wh, False))
-            time.computed |= step.computed
-            time.features += seconds - scoring
+        for step, features, scoring in self._times:
+            level = step.map.area.level
+            time = times.setdefault(level.number, LevelTime(level.number, level.size_wh, False))
+            time.computed |= step.map.parent is None
+            time.features += features
             time.scoring += scoring
         return [times[number] for number in sorted(times)]
 
     def _take(self, step: _Step) -> None:
         started = perf_counter()
-        scoring = step.run() or 0.0
-        self._times.append((step, perf_counter() - started, scoring))
+        if step.task is None:
+            self._values.fill(step.map, step.rows)
+            ended = featured = perf_counter()
+        else:
+            features, featured = self._values.features(step.map), perf_counter()
+            self._tables[step.task], ended = self._tasks[step.task].windows(features, self._min_score), perf_counter()
+        self._times.append((step, featured - started, ended - featured))
 
-    def _score(self, number: int) -> float:
-        task = self._tasks[number]
-        features = task.features(self._values)
-        started = perf_counter()
-        self._tables[number] = task.windows(features, self._min_score)
-        return perf_counter() - started
+
+@lru_cache(maxsize=16)
+def _steps_of(tasks: tuple[Task, ...]) -> list[_Step]:
+    shared = {each: stage for task in tasks for stage, each in enumerate(task.map.ancestors)}
+    steps = [_Step(stage, each, rows) for each, stage in shared.items() for rows in _strips(each)]
+    steps += [_Step(len(shared), task.map, task.rows, number) for number, task in enumerate(tasks)]
+    return sorted(steps, key=attrgetter("stage"))
 
 
 def _strips(shared: Map) -> list[range]:

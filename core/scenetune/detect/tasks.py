@@ -1,11 +1,12 @@
 """The units of a scan: one rectangle of features, and the windows that are scored on it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from scenetune.arrays import Floats, Image, Mask
-from scenetune.detect.correlate import rounded_features, windows_above
+from scenetune.detect.correlate import Slide, windows_above
 from scenetune.detect.maps import Map, MapValues
 from scenetune.detect.model import Model
 from scenetune.detect.pyramid import Level
@@ -31,7 +32,7 @@ class Patch:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Task:
     """A rectangle of features, and the patches that share it."""
 
@@ -50,30 +51,33 @@ class Task:
         values = planes if isinstance(planes, MapValues) else MapValues({self.map.area.hog.colour: planes})
         return values.features(self.map)
 
-    def windows(self, features: Floats, min_score: float) -> list[Floats]:
-        """For each patch, rows of left, top, right, bottom and score."""
-        rounded = rounded_features(features, self.map.area.hog.ceilings)
-        return [
-            windows_above(
-                features,
-                rounded,
+    def windows(self, features: Floats, min_score: float) -> Floats:
+        """Rows of left, top, right, bottom, score and the model's number."""
+        return windows_above(features, self.map.area.hog.ceilings, self._slides, len(self.patches), float(min_score))
+
+    @cached_property
+    def _slides(self) -> tuple[Slide, ...]:
+        """A lone patch is there twice, so that one compiled kernel serves one model and two."""
+        slides = tuple(
+            (
+                patch.number,
                 patch.columns.start - self.columns.start,
                 patch.rows.start - self.rows.start,
                 patch.wanted,
                 patch.edges_x,
                 patch.edges_y,
-                float(min_score),
-                *patch.model.filter,
+                patch.model.filter[:],
             )
             for patch in self.patches
-        ]
+        )
+        return slides * 2 if len(slides) == 1 else slides
 
     def scores(self, features: Floats, min_score: float) -> Floats:
         """The first patch's as (rows, columns), with `min_score` in place of any that is lower."""
         patch = self.patches[0]
         rows, columns = (np.arange(count, dtype=np.float32).repeat(2).reshape(-1, 2) for count in patch.wanted.shape)
         numbered = replace(self, patches=(replace(patch, edges_x=columns, edges_y=rows),))
-        table = numbered.windows(features, min_score)[0]
+        table = numbered.windows(features, min_score)
         scores = np.full(patch.wanted.shape, min_score, np.float32)
         scores[table[:, 1].astype(int), table[:, 0].astype(int)] = table[:, 4]
         return scores
