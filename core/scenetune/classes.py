@@ -48,6 +48,11 @@ def _plain(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold().strip(" .")
 
 
+def _printable(kind: Kind) -> str:
+    """A line break or an escape code in a file's name for a class must not reach the terminal."""
+    return str(kind) if str(kind).isprintable() else repr(str(kind))
+
+
 def choose(
     kinds: Sequence[Kind], wanted: str | None, owner: object, option: str = "--class", usual: Sequence[str] = _PEOPLE
 ) -> list[int]:
@@ -55,9 +60,10 @@ def choose(
     if wanted is None and len({_plain(kind.name) if kind.name else kind.number for kind in kinds}) <= 1:
         return list(range(len(kinds)))
     for name in usual if wanted is None else (wanted,):
-        if places := [place for place, kind in enumerate(kinds) if kind.answers_to(name)]:
-            return places
-    listed = ", ".join(map(str, kinds[:_MOST_LISTED])) + (" and more" if len(kinds) > _MOST_LISTED else "")
+        if named := {kind for kind in kinds if kind.answers_to(name)}:
+            named |= {Kind(kind.number) for kind in named if kind.number is not None}  # rows that leave the name out
+            return [place for place, kind in enumerate(kinds) if kind in named]
+    listed = ", ".join(map(_printable, kinds[:_MOST_LISTED])) + (" and more" if len(kinds) > _MOST_LISTED else "")
     fault = "several classes" if wanted is None else f"no class {wanted!r}"
     choices = [kind.name or str(kind.number) for kind in kinds if kind != Kind()]
     raise OptionError(f"{owner} has {fault}.", f"Choose from {listed} with {option}.", option, choices)

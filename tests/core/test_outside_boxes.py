@@ -31,6 +31,7 @@ FILES = {
     "from-zero.csv": "frame,x,y,w,h,conf\n0,10,20,20,50,-2.5\n2,100.5,30,20,50,90\n",
     "centres.csv": ",frame,xc,yc,w,h,conf\n0,0,20,45,20,50,-2.5\n1,2,110.5,55,20,50,90\n",
     "classes.csv": TWO_CLASSES,
+    "half-named.csv": TWO_CLASSES.replace("Person,2", ",2"),
     "excel.csv": "\ufeffDoor, May\r\n\r\n" + TWO_CLASSES.upper().replace(",", ";").replace(".", ","),
     "coco.json": json.dumps(COCO),
     "named.json": json.dumps([box | {"image_id": f"door2_{box['image_id']:05}.jpg"} for box in COCO]),
@@ -127,6 +128,12 @@ def test_a_misfit_is_pointed_out(command, text, warning):
     ending = command("run", "a.mp4", "--detections", "a.txt", "-o", "out.txt")
     assert ending.status == 0
     assert warning in ending.err
+
+
+def test_odd_names_of_classes_are_listed_as_text(clip):
+    with pytest.raises(ScenetuneError, match="several classes") as refusal:
+        stored(clip, "a.csv", TWO_CLASSES.replace("Person", "\x1b[2Jcar"))
+    assert str(refusal.value).isprintable()
 
 
 def test_a_file_that_lies_mostly_outside_the_frame_is_refused_until_its_size_is_given(clip):
