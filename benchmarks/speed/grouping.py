@@ -75,6 +75,12 @@ def fusion(inputs: Inputs) -> None:
     }
     body, part = cases["5,000 with 5,000"]
     cases["5,000 with 5,000 that lie apart"] = body, part.replace(xyxy=part.xyxy + [0, 2000] * 2)
+    jitter = np.random.default_rng(0).normal(0, 0.5, (5_000, 2))[:, [0, 1, 0, 1]]
+    pairs = run_blocks(replace(found, body=body, part=part), Scene(), device="cpu")[0].pairs
+    one_body, one_part = body[pairs.body_rows[:1].repeat(5_000)], part[pairs.part_rows[:1].repeat(5_000)]
+    cases["5,000 with 5,000 on one person"] = tuple(
+        each.replace(xyxy=each.xyxy + jitter) for each in (one_body, one_part)
+    )
     alone_heading("Pairs kept")
     for name, (body, part) in cases.items():
         windows = replace(found, body=body, part=part)

@@ -1,10 +1,15 @@
 """The whole pipeline on real frames."""
 
+import gc
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
-from scenetune import Detections, Pipeline, Scene, open_video
+from scenetune import Detections, Pipeline, Scene, open_video, set_threads
+from scenetune.analysis.running import ClipRun
+from scenetune.detect.maps import MapValues
 from scenetune.detections import overlaps
 from scenetune.pipeline import Scanner, run_blocks
 from scenetune.pipeline.preprocess import preprocess
@@ -52,6 +57,46 @@ def test_frame_by_frame_equals_any_batching(demo, windows, frames):
     pipeline = Pipeline(demo)
     for frame in frames[:4]:
         assert pipeline.process(frame.image).detections.replace(frames=frame.index) == whole.on_frame(frame.index)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("preset", [None, "classic", "paper"])
+def test_the_order_of_windows_changes_no_box(demo, windows, frames, preset, seed):
+    def shuffled(boxes):
+        return boxes[np.lexsort((random.random(len(boxes)), boxes.frames))]
+
+    def boxes_of(given):
+        return run_blocks(given, scene, image_of=lambda number: frames[number - FRAMES.start].image)[0].detections
+
+    random, scene = np.random.default_rng(seed), Scene.preset(preset) if preset else demo
+    expected = boxes_of(windows)
+    found = boxes_of(replace(windows, body=shuffled(windows.body), part=shuffled(windows.part)))
+    assert len(expected) > 3 * len(FRAMES)
+    assert (found.frames.tolist(), found.ids.tolist()) == (expected.frames.tolist(), expected.ids.tolist())
+    assert found.xyxy == pytest.approx(expected.xyxy, abs=0.1)  # sums round differently
+    assert found.scores == pytest.approx(expected.scores, abs=1e-3)
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_the_number_of_threads_changes_no_box(demo, windows, count):
+    set_threads(count)
+    try:
+        steps = list(ClipRun(open_video(DEMO_CLIP), demo, use_store=False).steps(FRAMES))
+    finally:
+        set_threads(None)
+    assert Detections.concatenate([step.detections for step in steps]) == run_blocks(windows, demo)[0].detections
+
+
+def test_a_frame_leaves_no_feature_maps_for_the_garbage_collector(demo, frames):
+    pipeline = Pipeline(demo)
+    pipeline.process(frames[0].image)
+    gc.collect()
+    gc.disable()
+    try:
+        pipeline.process(frames[1].image)
+        assert not any(type(each) is MapValues for each in gc.get_objects())
+    finally:
+        gc.enable()
 
 
 def test_opencl_gives_the_cpus_boxes(demo, windows, opencl_device):
