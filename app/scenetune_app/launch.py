@@ -93,7 +93,7 @@ def demo() -> None:
 
 
 def doctor() -> None:
-    """Report what works on this machine, and how to fix what does not."""
+    """Report what works on this machine, and what to fix."""
     from scenetune.cli.doctor import Finding, examine
 
     findings = [

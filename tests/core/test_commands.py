@@ -158,6 +158,14 @@ def test_eval_prints_a_table_or_one_object(command):
     assert command("eval", "found.txt", "gt.txt", "--frames", "0:1").out.splitlines()[0].endswith(" 1.0000")
 
 
+def test_eval_points_out_a_partial_run_and_swapped_files(command):
+    Path("gt.txt").write_text("1,1,1,1,10,10,1,1,1\n2,1,1,1,10,10,1,1,1\n")
+    Path("found.txt").write_text("2,-1,1,1,10,10,0.9\n")
+    assert "frames 1:2 only" in command("eval", "found.txt", "gt.txt").err
+    assert command("eval", "found.txt", "gt.txt", "--frames", "1:2").err == ""
+    assert "found.txt has scores" in command("eval", "gt.txt", "found.txt").err
+
+
 def test_help_loads_no_heavy_library():
     started = subprocess.run(
         [sys.executable, "-X", "importtime", *PROGRAM[1:], "--help"], capture_output=True, text=True

@@ -120,6 +120,17 @@ def test_an_output_that_cannot_be_replaced_is_refused_before_the_work(command, m
     assert cause in line
 
 
+def test_an_export_replaces_an_earlier_export_and_nothing_that_holds_more():
+    Path("config.yml").write_text("cameras:\n  door:\n    ffmpeg: {inputs: []}\n")
+    for name in ("a.scene.json", "a.labels.json", "polygons.yml", "polygons.yml"):
+        SAVES[name](name)
+    for name in ("clip.mp4", "config.yml", "a.scene.json", "a.labels.json"):
+        before = Path(name).read_bytes()
+        with pytest.raises(ScenetuneError, match=f"{name} holds more than polygons"):
+            export_polygons(SCENE, "frigate", name)
+        assert Path(name).read_bytes() == before
+
+
 @pytest.fixture
 def inputs():
     """Every kind of input, and links to some of them under an output's ending."""

@@ -1,7 +1,8 @@
 """`scenetune eval`."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,6 +18,11 @@ from scenetune.cli.options import (
 )
 from scenetune.errors import ScenetuneError
 
+if TYPE_CHECKING:
+    from scenetune.detections import Detections
+    from scenetune.formats import Labels
+
+_LEAST_SPANNED = 0.8  # of the labelled boxes
 _TITLES = {
     "ap50": "AP at IoU 0.5",
     "ap70": "AP at IoU 0.7",
@@ -58,10 +64,18 @@ def evaluate(
     scored = evaluation.evaluate(detections, truth, frame_range(frames, length, labels))
     if not scored.frames:
         raise ScenetuneError(f"--frames {frames} holds no labelled frame of {labels}. Choose another range.")
-    for warning in truth.warnings:
+    for warning in (*truth.warnings, *_doubts(result, detections, truth, on_all_frames=frames is None)):
         typer.echo(f"Warning: {warning}", err=True)
-    if not len(detections):
-        typer.echo(f"Warning: {result} has no boxes.", err=True)
-    if frames is None and (beyond := int((detections.frames >= length).sum())):
-        typer.echo(f"Warning: {beyond} boxes come after the last labelled frame, and are not counted.", err=True)
     print_figures([Figure(key, title, getattr(scored, key)) for key, title in _TITLES.items()], as_json)
+
+
+def _doubts(result: Path, detections: "Detections", truth: "Labels", on_all_frames: bool) -> Iterator[str]:
+    """Signs that the results and the labels are not for the same frames."""
+    if not len(detections):
+        yield f"{result} has no boxes."
+    elif on_all_frames:
+        if beyond := int((detections.frames > truth.frames[-1]).sum()):
+            yield f"{beyond} boxes come after the last labelled frame, and are not counted."
+        span = range(int(detections.frames[0]), int(detections.frames[-1]) + 1)
+        if len(truth.boxes.in_frames(span)) < _LEAST_SPANNED * len(truth.boxes):
+            yield f"{result} has boxes on frames {span.start}:{span.stop} only. If only those were run, add --frames."

@@ -23,7 +23,7 @@ def run(
         ),
     ],
     sources: Annotated[
-        list[str] | None, typer.Argument(metavar="SOURCE...", help=f"{options.SOURCE_HELP} {options.LIVE_HELP}")
+        list[str] | None, typer.Argument(metavar="SOURCE", help=f"{options.SOURCE_HELP} {options.LIVE_HELP}")
     ] = None,
     scene: Annotated[
         list[Path] | None,
@@ -67,7 +67,7 @@ def run(
         typer.Option("--give-up-after", metavar="SECONDS", min=0, help="How long to try to reconnect; inf for ever."),
     ] = 60,
 ) -> None:
-    """Run scenes on footage or live cameras, and write the detections."""
+    """Detect on footage or live cameras, and write the boxes."""
     from scenetune.analysis.jobs import Job, Report
     from scenetune.analysis.outputs import STANDARD_OUTPUT, check_output
     from scenetune.cli.cameras import NAME, Camera, cameras_of, output_pattern

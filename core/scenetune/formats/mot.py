@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -80,7 +81,12 @@ def read_labels(path: StrPath, label: str | None = None) -> Labels:
     elif found.has_classes:
         wanted = np.isin(found.places, choose(found.kinds, label, f"The label file {path}", "--label"))
     ignored |= boxes.scores == 0
-    return Labels.of(boxes.replace(scores=1.0)[wanted], ignored[wanted], np.arange(boxes.frames.max() + 1))
+    labels = Labels.of(boxes.replace(scores=1.0)[wanted], ignored[wanted], np.arange(boxes.frames.max() + 1))
+    if _has_fraction(boxes.scores).any():
+        return replace(
+            labels, warnings=(f"{path} has scores, as a detector's results do. Each box counts as a label.",)
+        )
+    return labels
 
 
 def _plain(title: str) -> str:
