@@ -25,7 +25,7 @@ class _Compilation(event.Listener):  # type: ignore[misc]
 
     def on_start(self, _: Any) -> None:
         if not self._last_line:
-            self._say("Compiling for this processor, which takes about 15 seconds. Later runs start at once.")
+            self._say("Compiling for this processor. It adds about 15 seconds to this run and its timings, only once.")
             self._last_line = monotonic()
             if self._shares_work:
                 silent = subprocess.DEVNULL  # if it fails, this process meets the same fault
