@@ -61,6 +61,7 @@ def calibrate(
     from scenetune.files import check_ending, check_writable
     from scenetune.formats import read_labels
     from scenetune.formats.numbering import Clip
+    from scenetune.scene import Scene
     from scenetune.video import open_video
 
     files = detection_files(detections, part_detections, first_frame, detections_size)
@@ -100,4 +101,5 @@ def calibrate(
         )
         lines += [f"{name:26}" + "".join(f"{cell:11}" for cell in cells) for name, *cells in validation_table(checked)]
     lines.append(f"\nWrote {output} in {result.seconds:.0f} s, from {len(result.source_frames)} frames.")
+    lines += [f"It needs the model {file}; move the two together." for file in Scene.load(output).model_files]
     typer.echo("\n".join(lines), err=True)
