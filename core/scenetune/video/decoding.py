@@ -11,7 +11,6 @@ from itertools import chain, islice
 from typing import NamedTuple, cast
 
 import av
-import numpy as np
 from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
@@ -141,7 +140,7 @@ class Cursor:
         self._runs: dict[int, Run] = {}
 
     def picture_at(self, position: int) -> tuple[av.VideoFrame | None, bool]:
-        latest = int(np.searchsorted(self._keys, position, "right")) - 1
+        latest = int(self._keys.searchsorted(position, "right")) - 1
         # Set aside until this succeeds: an interrupted run would pass for the end of the file.
         reusable, self._runs, used = self._runs, {}, {}
         frame, damaged = None, True
