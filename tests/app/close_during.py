@@ -66,7 +66,7 @@ def steps():
     while not window.bench.results.preview:
         yield
     yield from globals()[job](window)
-    print("closing")
+    sys.stdout.write("closing\n")
     timer.stop()
     window.close()
 

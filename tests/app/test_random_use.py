@@ -91,6 +91,7 @@ def test_random_input_raises_nothing_and_can_all_be_undone(user, library_boxes, 
     assert user.bench.results.summary.results.detections == library_boxes
     user.keys(*["Ctrl+Y"] * steps)
     assert user.bench.document.work == after
+    # A refusal, such as to export nothing, is no fault.
     user.errors[:] = [error for error in user.errors if error.startswith("Something went wrong")]
 
 
