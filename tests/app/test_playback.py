@@ -91,7 +91,11 @@ def test_a_loop_set_by_keys_or_on_the_timeline_keeps_playback_inside(user):
     assert user.bench.playback.loop == range(20, 31)
 
 
-def test_after_a_seek_boxes_come_at_once_and_settle_to_those_of_a_run_from_the_start(user, library_boxes):
+def test_after_a_seek_boxes_come_at_once_and_settle_to_those_of_a_run_from_the_start(
+    launch, own_files, library_boxes, monkeypatch
+):
+    monkeypatch.setattr("scenetune.threads._chosen_count", 1)  # one batch, so no checkpoint lies near the frame
+    user = launch(own_files)
     shots = record_shots(user)
     user.drag_on(user.window.timeline, at_frame(user, 44), at_frame(user, 44))
     user.settle()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from made_windows import BARE, LAYOUT, window, windows_of
-from scenetune import Detections
+from scenetune import Detections, ScenetuneError
 from scenetune.analysis import clip_results, survey
 from scenetune.analysis.clip_results import ClipResults
 from scenetune.analysis.differences import compare
@@ -46,8 +46,7 @@ def windows():
 
 
 @pytest.fixture
-def results(windows, monkeypatch):
-    monkeypatch.setattr(clip_results, "BATCH_FRAMES", 64)
+def results(windows):
     return list(ClipResults(SCENE).extend(store_of(windows), FRAMES))[-1]
 
 
@@ -59,6 +58,25 @@ def test_results_that_grow_with_the_scan_equal_one_run(windows, results):
     whole = run_blocks(windows, SCENE)[0]
     assert list(partial.extend(store, FRAMES))[-1].detections == results.detections == whole.detections
     assert results.scored(np.array([5, 70, 900])) == whole.final.boxes[np.isin(whole.final.boxes.frames, (5, 70))]
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_batches_on_any_number_of_threads_equal_one_run_and_end_at_an_error(windows, monkeypatch, threads):
+    def fail_midway(batch, *arguments, **options):
+        if 70 in batch.frames:
+            raise ScenetuneError("Too many pairs.")
+        return run_blocks(batch, *arguments, **options)
+
+    monkeypatch.setattr("scenetune.threads._chosen_count", threads)
+    monkeypatch.setattr(clip_results, "BATCH_FRAMES", 10)
+    whole, store = run_blocks(windows, SCENE)[0].detections, store_of(windows)
+    assert list(ClipResults(SCENE).extend(store, FRAMES))[-1].detections == whole
+    monkeypatch.setattr(clip_results, "run_blocks", fail_midway)
+    reached = []
+    with pytest.raises(ScenetuneError, match="Too many pairs"):
+        reached.extend(ClipResults(SCENE).extend(store, FRAMES))
+    assert 60 < reached[-1].frame_count <= 70
+    assert reached[-1].detections == whole.in_frames(range(reached[-1].frame_count))
 
 
 def test_a_preview_that_calls_itself_exact_equals_a_run_from_the_first_frame(windows, results):
@@ -78,8 +96,11 @@ def test_a_preview_that_calls_itself_exact_equals_a_run_from_the_first_frame(win
     assert provisional > 10
 
 
-def test_streaks_keep_their_ids_through_an_edit(windows, results):
-    previewer = Previewer(store_of(windows))
+@pytest.mark.parametrize("checkpoint", [100, 125])
+def test_streaks_keep_their_ids_through_an_edit(windows, checkpoint):
+    store = store_of(windows)
+    results = list(list(ClipResults(SCENE).extend(store, checkpoint))[-1].extend(store, FRAMES))[-1]
+    previewer = Previewer(store)
     before = previewer.preview(125, SCENE, results, settle=True)
     after = previewer.preview(125, SCENE.edit({"output.half_strength": 2}), results)
     assert not after.exact

@@ -1,10 +1,12 @@
 """One scene's results on a clip, from its first frame: the boxes that `scenetune run` writes."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+from functools import cached_property, partial
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,11 +16,19 @@ from scenetune.detections import Detections
 from scenetune.pipeline import run_blocks
 from scenetune.pipeline.streaks import StreakState
 from scenetune.pipeline.trace import BLOCKS, Trace
+from scenetune.pipeline.windows import Windows
 from scenetune.scene import Scene
+from scenetune.threads import stream_threaded, thread_count
 
-BATCH_FRAMES = 128  # also the most frames that must be replayed to reach any one exactly
+BATCH_FRAMES = 64  # also the most frames that must be replayed to reach any one exactly
 
 ImageOf = Callable[[int], Image]
+
+
+class _Batch(NamedTuple):
+    windows: Windows
+    entering: Future[StreakState]
+    leaving: Future[StreakState]
 
 
 @dataclass(frozen=True)
@@ -70,15 +80,37 @@ class ClipResults:
         return self.stretches[done - 1].frames.stop, self.stretches[done - 1].state_after
 
     def extend(self, store: WindowStore, stop: int, image_of: ImageOf | None = None) -> Iterator[Self]:
-        """Longer results after each batch, up to `stop` or the first batch that is not stored."""
-        results = self
-        for start in range(self.frame_count, stop, BATCH_FRAMES):
-            windows = store.get(range(start, min(start + BATCH_FRAMES, stop)))
-            if windows is None:
-                return
-            trace, state = run_blocks(windows, self.scene, results.checkpoint(start)[1], image_of=image_of)
-            results = replace(results, stretches=(*results.stretches, Stretch.of(trace, state)))
-            yield results
+        """Longer results after each batch, up to `stop` or the first batch that is not stored.
+
+        Each thread takes a batch, and waits only for the streaks of the one before.
+        """
+        latest: Future[StreakState] = Future()
+        latest.set_result(self.checkpoint(self.frame_count)[1] or StreakState())
+
+        def batches() -> Iterator[_Batch]:
+            nonlocal latest
+            for frames in _even_batches(range(self.frame_count, stop)):
+                if (windows := store.get(frames)) is None:
+                    return
+                entering, latest = latest, Future()
+                yield _Batch(windows, entering, latest)
+
+        results, stretches = self, stream_threaded(partial(self._run, image_of), batches(), ahead=2 * thread_count())
+        try:
+            for stretch in stretches:
+                yield (results := replace(results, stretches=(*results.stretches, stretch)))
+        finally:
+            stretches.close()
+            wait([latest])  # the caller may close the video next
+
+    def _run(self, image_of: ImageOf | None, batch: _Batch) -> Stretch:
+        try:
+            trace, state = run_blocks(batch.windows, self.scene, batch.entering, image_of=image_of)
+        except BaseException as error:
+            batch.leaving.set_exception(error)
+            raise
+        batch.leaving.set_result(state)
+        return Stretch.of(trace, state)
 
     @cached_property
     def detections(self) -> Detections:
@@ -105,3 +137,9 @@ class ClipResults:
 
     def timings(self, frame: int) -> dict[str, float]:
         return dict(zip(BLOCKS, self.seconds[frame].tolist(), strict=True))
+
+
+def _even_batches(frames: range) -> list[range]:
+    """The same number for each thread, so that none is left idle at the end of a short clip."""
+    count = min(len(frames), thread_count() * math.ceil(len(frames) / (thread_count() * BATCH_FRAMES)))
+    return [frames[len(frames) * at // count : len(frames) * (at + 1) // count] for at in range(count)]

@@ -73,7 +73,7 @@ class Previewer:
         behind = [start for start in self._starts if earliest <= start.frame <= frame]
         own = [start for start in behind if start.scene == scene]
         if results is not None and results.covers(scene, frame):
-            resume, state = results.checkpoint(frame)
+            resume, state = results.checkpoint(frame - EDIT_FRAMES)
             if settle or resume >= earliest:
                 own.append(
                     _Start(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
 from time import perf_counter
@@ -28,7 +29,7 @@ SUPPRESSED_SHARE = 0.7
 def run_blocks(
     windows: Windows,
     scene: Scene,
-    state: StreakState | None = None,
+    state: StreakState | Future[StreakState] | None = None,
     device: str = "auto",
     image_of: Callable[[int], Image] | None = None,
 ) -> tuple[Trace, StreakState]:
@@ -62,6 +63,7 @@ def run_blocks(
         shares = [size_shares(scene, layout.size_wh, each.boxes) for each in groups]
     with timing("merge"):
         merged, branches = merge(scene, groups, rejected, shares, grouper)
+    state = state.result() if isinstance(state, Future) else state  # so batches can run side by side up to here
     with timing("streaks"):
         if scene.streaks.enabled and scene.streaks.descriptor == "colour-256":
             if image_of is None:
