@@ -1,10 +1,10 @@
 """Times the workbench: launch, edits, the whole clip, pages, playback, seeking, stalls and peak memory.
 
-    python benchmarks/window.py [CLIP] [--only edits launch sizes lengths] [--keep FOLDER]
+    python benchmarks/window.py [CLIP --scene SCENE] [--only edits launch sizes lengths] [--keep FOLDER]
 
 The window opens on the present display; set QT_QPA_PLATFORM=offscreen where there is none. Every measurement has a
-process of its own, and a scratch home folder. `edits` and `launch` use CLIP with the demo scene (both detectors,
-scaling, fusion, streaks and a polygon). `sizes` and `lengths` use footage that `window_inputs.py` makes.
+process of its own, and a scratch home folder. `edits` and `launch` use CLIP and SCENE, or else the demo's. `sizes`
+and `lengths` use footage that `window_inputs.py` makes from the demo clip.
 """
 
 import argparse
@@ -37,16 +37,12 @@ LENGTHS = [Input(f"{minutes} min", (768, 576), 25, 60 * minutes, calibrated_scen
 MOVES_A_DRAG = 25
 LAUNCHES = 5
 
-# For each kind of edit: the page that it is made on, and its changes for a share from 0 to 1 of a drag.
-EDITS = {
-    "polygon": ("polygons", lambda share: {"zones.0.points": [(0.3, 0), (1, 0), (1, 0.2), (0.3, 0.2 + 0.3 * share)]}),
-    "ramp": ("scaling", lambda share: {"scaling.tau": 1 + share}),
-    "fusion window": (
-        "fusion",
-        lambda share: {"fusion.window": {"x": (0, 0.2 + 0.1 * share), "y": (0, 0.13), "scale": (0.44, 0.57)}},
-    ),
-    "bandwidth": ("grouping", lambda share: {"grouping.bandwidth.x": 0.05 + 0.1 * share}),
-    "threshold": ("detect", lambda share: {"thresholds.body": -0.75 + 0.4 * share}),
+EDIT_PAGES = {
+    "polygon": "polygons",
+    "ramp": "scaling",
+    "fusion window": "fusion",
+    "bandwidth": "grouping",
+    "threshold": "detect",
 }
 
 # Runs the product's own entry point, with a timer that notes when the window is up and how long it is kept waiting.
@@ -74,40 +70,61 @@ def spread(milliseconds):
     return f"median {np.median(milliseconds):.1f} ms, 95th percentile {np.percentile(milliseconds, 95):.1f} ms"
 
 
+def load(operator):
+    results = operator.bench.results.summary.results
+    return f"{results.box_counts.mean():.1f} boxes and {results.fused_samples.mean():,.0f} fused pairs a frame"
+
+
 def peak_memory():
     return f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
 
 
-def drag(operator, changes, drags):
+def changes_of(edit, scene, layout, away):
+    """A drag starts 1 `away` from the scene's own setting and ends just short of it, so none lightens the work."""
+    from scenetune.pipeline.fusion import fusion_window
+
+    window, corners = fusion_window(scene, layout), [(0.3, 0), (1, 0), (1, 0.2), (0.3, 0.2 + 0.3 * away)]
+    return {
+        "polygon": {"zones": [*scene.zones, {"name": "Dragged", "points": corners}]},
+        "ramp": {"scaling.enabled": True, "scaling.tau": scene.scaling.tau + away},
+        "fusion window": {"fusion.window": window.model_dump() | {"x": [end + 0.1 * away for end in window.x]}},
+        "bandwidth": {"grouping.bandwidth.x": scene.grouping.bandwidth.x * (1 + away)},
+        "threshold": {"thresholds.body": scene.thresholds.body + 0.3 * away},
+    }[edit]
+
+
+def drag(operator, edit, drags):
     """Each move's time to the redrawn frame, and each drag's rate on the whole clip. Moves come at 60 a second."""
-    latencies, rates, count = [], [], operator.bench.playback.frame_count
+    operator.open_page(EDIT_PAGES[edit])
+    bench, latencies, rates = operator.bench, [], []
+    changes = partial(changes_of, edit, bench.document.scene, bench.results.layout)
     for number in range(drags):
-        operator.seek(count * (number + 1) // (drags + 1))
+        operator.seek(bench.playback.frame_count * (number + 1) // (drags + 1))
         operator.settle()
         gesture = object()
-        for move in range(MOVES_A_DRAG):
-            latencies.append(operator.edit(changes((move + (number + 0.5) / drags) / MOVES_A_DRAG), gesture))
+        for away in np.linspace(1, 0.01, MOVES_A_DRAG).tolist():
+            latencies.append(operator.edit(changes(away), gesture))
             operator.pause(max(0.0, 1 / 60 - latencies[-1] / 1000))
         rates.append(operator.whole_clip_rate())
-        operator.bench.document.history.undo()
+        bench.document.history.undo()
     return latencies, rates
 
 
-def time_edits(clip):
-    operator = Operator(clip, DEMO_SCENE)
+def time_edits(clip, scene):
+    operator = Operator(clip, scene)
     operator.longest_stall()
     operator.settle()
     count, canvas = operator.bench.playback.frame_count, operator.window.stage.canvas
     print(f"  {count} frames, picture of {canvas.width()}x{canvas.height()} on {operator.application.platformName()}")
+    print(f"  {load(operator)}")
     print(f"  while analysing: longest stall {operator.longest_stall():.0f} ms")
     stalls = {}
     for page in operator.window.page_dock.choosers:
         operator.open_page(page)
         stalls[page] = operator.longest_stall()
     print("  longest stall on first opening a page:", ", ".join(f"{page} {ms:.0f} ms" for page, ms in stalls.items()))
-    for name, (page, changes) in EDITS.items():
-        operator.open_page(page)
-        latencies, rates = drag(operator, changes, 6)
+    for name in EDIT_PAGES:
+        latencies, rates = drag(operator, name, 6)
         print(
             f"  {name}: {spread(latencies)}; whole clip {np.median(rates):,.0f} frames/s "
             f"({min(rates):,.0f} to {max(rates):,.0f}); longest stall {operator.longest_stall():.0f} ms"
@@ -115,19 +132,19 @@ def time_edits(clip):
     operator.close()
 
 
-def launch(clip, **environment):
+def launch(clip, scene, **environment):
     """Seconds to the window and to its first boxes, and the longest stall in milliseconds."""
     started = time.time()
-    command = [sys.executable, "-c", LAUNCH, "open", str(clip), "--scene", str(DEMO_SCENE)]
+    command = [sys.executable, "-c", LAUNCH, "open", str(clip), "--scene", str(scene)]
     beats = json.loads(subprocess.run(command, env=os.environ | environment, stdout=subprocess.PIPE, check=True).stdout)
     return beats[0] - started, beats[-1] - started, 1000 * np.diff(beats).max()
 
 
-def time_launch(clip):
+def time_launch(clip, scene):
     with tempfile.TemporaryDirectory() as no_kernels:
-        window, boxes, stall = launch(clip, NUMBA_CACHE_DIR=no_kernels)
+        window, boxes, stall = launch(clip, scene, NUMBA_CACHE_DIR=no_kernels)
     print(f"  kernels compiling: window {window:.2f} s, first boxes {boxes:.1f} s, longest stall {stall:.0f} ms")
-    window, boxes, stall = np.transpose([launch(clip) for _ in range(LAUNCHES)])
+    window, boxes, stall = np.transpose([launch(clip, scene) for _ in range(LAUNCHES)])
     print(
         f"  kernels compiled before, {LAUNCHES} times: window {min(window):.2f} to {max(window):.2f} s, "
         f"first boxes {min(boxes):.1f} to {max(boxes):.1f} s, longest stall {min(stall):.0f} to {max(stall):.0f} ms"
@@ -137,18 +154,15 @@ def time_launch(clip):
 def time_size(clip, scene):
     operator = Operator(clip, scene)
     operator.settle()
-    playback, found = operator.bench.playback, operator.bench.results.summary.results.detections
+    playback = operator.bench.playback
     operator.longest_stall()
     drawn, seconds = operator.play()
     print(
-        f"    {len(found) / playback.frame_count:.1f} boxes a frame; played {drawn} of {playback.frame_count} frames "
+        f"    {load(operator)}; played {drawn} of {playback.frame_count} frames "
         f"with their boxes, {drawn / seconds:.1f} a second of {playback.fps:.0f}"
     )
     print(f"    seek: {spread(operator.scrub(15))}")
-    timed = {}
-    for name, (page, changes) in EDITS.items():
-        operator.open_page(page)
-        timed[name] = drag(operator, changes, 2)
+    timed = {name: drag(operator, name, 2) for name in EDIT_PAGES}
     slowest = max(timed, key=lambda name: np.percentile(timed[name][0], 95))
     rate = min(np.median(rates) for _, rates in timed.values())
     print(f"    slowest edit ({slowest}): {spread(timed[slowest][0])}; whole clip {rate:,.0f} frames/s at the least")
@@ -179,6 +193,7 @@ def main():
     parts = ["edits", "launch", "sizes", "lengths"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clip", nargs="?", type=Path, default=DEMO_CLIP)
+    parser.add_argument("--scene", type=Path, default=DEMO_SCENE, help="one that has both detectors on")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the made footage here, for the next run")
     options = parser.parse_args()
@@ -189,14 +204,14 @@ def main():
         for part, measure in (("edits", time_edits), ("launch", time_launch)):
             if part in options.only:
                 print(part.capitalize(), flush=True)
-                apart(measure, options.clip)
+                apart(measure, options.clip, options.scene)
         os.environ["SCENETUNE_HOME"] = str(folder / "made home")
         for part, measure, inputs in (("sizes", time_size, SIZES), ("lengths", time_length, LENGTHS)):
             if part in options.only:
                 print(part.capitalize(), flush=True)
                 for made in inputs:
                     print(f"  {made.name}", flush=True)
-                    apart(made.make, options.clip, folder)
+                    apart(made.make, DEMO_CLIP, folder)
                     apart(measure, *made.paths(folder))
 
 

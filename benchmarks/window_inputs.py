@@ -48,8 +48,7 @@ def calibrated_scene():
 
 
 def default_scene(upscale=None):
-    """With the demo's polygon, for the edit that moves one."""
-    return Scene().edit({"zones": calibrated_scene().zones, "scan.upscale": upscale})
+    return Scene().edit({"scan.upscale": upscale})
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,7 @@ class Input:
 
         with open_video(source) as video, av.open(path, "w") as output:
             stream = output.add_stream("libx264", self.fps, {"crf": "28", "preset": "fast", "g": str(EXCERPT_FRAMES)})
-            stream.width, stream.height = self.size_wh
+            stream.codec_context.width, stream.codec_context.height = self.size_wh
             for image in self.content([video[number % len(video)].image for number in range(EXCERPT_FRAMES)]):
                 output.mux(stream.encode(av.VideoFrame.from_ndarray(cv2.resize(image, self.size_wh), "bgr24")))
             output.mux(stream.encode())

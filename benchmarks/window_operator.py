@@ -21,8 +21,8 @@ class Operator(QObject):
         with collection_paused():
             self.window = open_window(Paths(clip, scene))
         self.bench = self.window.bench
-        self.bench.results.failed.connect(lambda message: print(f"  error: {message}"))
-        self.painted, self.beats = [], []
+        self.painted, self.beats, self.errors = [], [], []
+        self.bench.results.failed.connect(self.errors.append)
         self.window.stage.canvas.installEventFilter(self)
         self.heartbeat = QTimer(self, interval=2, timerType=Qt.TimerType.PreciseTimer)
         self.heartbeat.timeout.connect(lambda: self.beats.append(time.perf_counter()))
@@ -39,6 +39,9 @@ class Operator(QObject):
         """Milliseconds until `done`, which includes the rest of the paint in which it came true."""
         started = since or time.perf_counter()
         while not done():
+            if self.errors:
+                self.close()
+                raise RuntimeError(self.errors[0])
             self.application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
         return 1000 * (time.perf_counter() - started)
 
