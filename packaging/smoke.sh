@@ -26,7 +26,8 @@ for _ in $(seq 900); do
   sleep 0.2
 done
 has_stored_windows || fail "the window analysed nothing"
-xdotool search --onlyvisible --name Scenetune windowfocus --sync key ctrl+q
+xdotool search --onlyvisible --name Scenetune windowfocus --sync
+xdotool key ctrl+q # on its own, or it fails when the window is gone before the keys are up
 timeout 60 tail --pid $! -f /dev/null || fail "the window did not close"
 wait $! || fail "the window closed with status $?"
 
