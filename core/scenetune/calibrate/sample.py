@@ -1,8 +1,8 @@
 """The frames that calibration looks at: a few short bursts, so that a long clip takes no longer than a short one."""
 
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Self, TypeVar
 
 import numpy as np
@@ -15,7 +15,7 @@ from scenetune.pipeline.trace import Trace
 from scenetune.pipeline.windows import Windows
 from scenetune.progress import Progress
 from scenetune.scene import Scene
-from scenetune.threads import map_threaded, thread_count
+from scenetune.threads import stream_threaded, thread_count
 from scenetune.video import Video
 
 Outcome = TypeVar("Outcome")
@@ -63,10 +63,13 @@ class Sample:
     def each(self, work: Callable[[int, Image], Outcome], stage: str, progress: Progress) -> list[Outcome]:
         """Call `work` on every frame, over the threads. Only a few frames are in memory at once."""
         outcomes: list[Outcome] = []
-        numbered = enumerate(self._images())
-        while batch := list(islice(numbered, 4 * thread_count())):
-            progress(stage, len(outcomes) / len(self))
-            outcomes += map_threaded(lambda frame: work(*frame), batch)
+        progress(stage, 0)
+        with closing(
+            stream_threaded(lambda frame: work(*frame), enumerate(self._images()), 2 * thread_count())
+        ) as done:
+            for outcome in done:
+                outcomes.append(outcome)
+                progress(stage, len(outcomes) / len(self))
         return outcomes
 
     def scanner(self, scene: Scene) -> Scanner | OutsideScanner:
