@@ -117,12 +117,16 @@ def footage(inputs: Inputs) -> None:
 
 
 def threads(inputs: Inputs) -> None:
-    """A frame of the calibrated corridor."""
+    """A frame of the calibrated corridor, and one that is not enlarged and so takes very little work."""
     scene, frames = Scene.load(inputs.corridor_scene), range(100, 200)
     comparison_heading("First", "Second")
-    for name, work in (("`run_job`", ours.jobs), ("`Pipeline.process`", ours.frame_by_frame)):
+    for name, work, its_scene in (
+        ("`run_job`", ours.jobs, scene),
+        ("`run_job`, not enlarged", ours.jobs, Scene().edit({"scan.upscale": 1})),
+        ("`Pipeline.process`", ours.frame_by_frame, scene),
+    ):
         both = race(
-            *(entry(work, inputs.corridor, scene, frames, threads=count, units=len(frames)) for count in (1, 2))
+            *(entry(work, inputs.corridor, its_scene, frames, threads=count, units=len(frames)) for count in (1, 2))
         )
         compare(f"{name}: one thread, then two", *both)
     both = race(

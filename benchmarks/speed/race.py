@@ -100,7 +100,9 @@ def race(*contenders: Contender, rounds: int = ROUNDS) -> Sequence[Contender]:
 
 
 def duration(seconds: float) -> str:
-    value, unit = (seconds, "s") if seconds >= 1 else (seconds * 1e3, "ms")
+    value, unit = (
+        (seconds, "s") if seconds >= 1 else (seconds * 1e3, "ms") if seconds >= 1e-4 else (seconds * 1e6, "µs")
+    )
     return f"{figure(value)} {unit}"
 
 
