@@ -88,6 +88,5 @@ def _x_server_answers() -> bool:
         return True  # unknown; `library_fault` names what to install
     xcb.xcb_connect.restype = ctypes.c_void_p
     connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
-    failed = xcb.xcb_connection_has_error(connection)
-    xcb.xcb_disconnect(connection)
-    return not failed
+    # It stays open: a server that loses its last client resets, and refuses Qt meanwhile.
+    return not xcb.xcb_connection_has_error(connection)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -26,6 +27,15 @@ def test_the_program_names_the_packages_of_libraries_that_do_not_load(tmp_path, 
     (message,) = done.stderr.splitlines()
     assert done.returncode == 1
     assert packages <= set(message.partition("sudo apt install ")[2].split())
+
+
+@pytest.mark.skipif(not shutil.which("xvfb-run"), reason="there is no Xvfb")
+def test_asking_for_a_display_does_not_make_its_server_reset():
+    """A server resets when its last client leaves, and refuses whoever comes meanwhile."""
+    script = "from scenetune_app.desktop import display_fault; assert not any(display_fault() for _ in range(100))"
+    subprocess.run(
+        ["xvfb-run", "-a", sys.executable, "-c", script], env=os.environ | {"QT_QPA_PLATFORM": "xcb"}, check=True
+    )
 
 
 def test_every_x_library_that_the_installed_qt_links_to_is_checked(monkeypatch):
