@@ -45,12 +45,20 @@ def test_only_a_trusted_certificate_for_the_host_is_taken_unless_the_address_say
             assert first_number(f"{address}#unverified") == 7
 
 
-def test_a_playlist_whose_segments_cannot_be_verified_is_played_only_on_request(tmp_path, authority):
-    clip = write_clip(tmp_path / "a.ts", numbers=range(7, 40))
-    with https_camera(clip) as plain, behind_tls(plain, trustme.CA().issue_cert("127.0.0.1")) as segment:
-        playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\n{segment.split('/video')[0]}/a.ts\n#EXT-X-ENDLIST\n"
-        with http_camera(playlist.encode()) as listed, behind_tls(listed, authority.issue_cert("127.0.0.1")) as address:
-            address = address.replace("/video", "/a.m3u8")
-            with pytest.raises(ScenetuneError, match="HLS"):
-                first_number(address)
-            assert first_number(f"{address}#unverified") == 7
+@contextmanager
+def trusted_playlist(authority, segment):
+    playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\n{segment.split('/video')[0]}/a.ts\n#EXT-X-ENDLIST\n"
+    with http_camera(playlist.encode()) as listed, behind_tls(listed, authority.issue_cert("127.0.0.1")) as address:
+        yield address.replace("/video", "/a.m3u8")
+
+
+def test_a_trusted_playlist_plays_unless_its_segments_have_an_untrusted_certificate(tmp_path, authority):
+    with https_camera(write_clip(tmp_path / "a.ts", numbers=range(7, 40))) as plain:
+        with trusted_playlist(authority, plain) as address:
+            assert first_number(address) == 7
+        with (
+            behind_tls(plain, trustme.CA().issue_cert("127.0.0.1")) as segment,
+            trusted_playlist(authority, segment) as address,
+            pytest.raises(ScenetuneError, match="Cannot open"),
+        ):
+            first_number(address)

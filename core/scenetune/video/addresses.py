@@ -67,12 +67,8 @@ class Address:
             options |= {"rtsp_transport": "tcp", "allowed_media_types": "video"}  # over UDP, a lost packet smears
         scheme, rest = url[1].lower(), url[2].strip()
         checks = not rest.endswith(UNVERIFIED)
-        if checks:  # without TLS too, since a server can redirect to it
-            options |= {"tls_verify": "1", "ca_file": _authorities()}
-        if checks and scheme == "https":
-            from scenetune.video.packets import WHOLE_FORMATS
-
-            options["format_whitelist"] = WHOLE_FORMATS  # FFmpeg fetches a playlist's segments unchecked
+        # Without TLS too, since a server can redirect to it.
+        options |= {"tls_verify": "1", "ca_file": _authorities()} if checks else {"tls_verify": "0"}
         target = f"{scheme}://{rest.removesuffix(UNVERIFIED)}"
         return cls(shown(source), target, None, options, checks and scheme != family)
 
@@ -86,7 +82,7 @@ class Address:
             "In a password, write @ / ? # % as %40 %2F %3F %23 %25."
         ) + self.verified * (
             " Its certificate must be trusted, or be the file that SSL_CERT_FILE names. "
-            f"To do without that check, which HLS cannot pass, end the address in {UNVERIFIED}."
+            f"To do without that check, end the address in {UNVERIFIED}."
         )
 
 

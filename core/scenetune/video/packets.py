@@ -38,8 +38,7 @@ _SEEK_BY_TIME = (
     "gif",
     "yuv4mpegpipe",
 )
-WHOLE_FORMATS = ",".join(_SEEK_BY_BYTE + _SEEK_BY_TIME)
-_OPTIONS = {"format_whitelist": WHOLE_FORMATS, "protocol_whitelist": "file"}
+_OPTIONS = {"format_whitelist": ",".join(_SEEK_BY_BYTE + _SEEK_BY_TIME), "protocol_whitelist": "file"}
 
 _RECENT_PACKETS = 128
 _RECENT_BYTES = 32 << 20
