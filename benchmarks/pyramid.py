@@ -122,7 +122,7 @@ def drawn(panels: list[tuple[str, list[str], str]], curves: dict[str, list[Figur
         values = {name: [getattr(each, field) for each in curves[name]] for name in names}
         low, high = min(map(min, values.values())), max(map(max, values.values())) + 1e-9
         parts.append(f'<g transform="translate({60 + 440 * (number % 2)} {65 + 225 * (number // 2)})">')
-        parts.append(f'<text y="-10" font-weight="bold">{title}, by the level up to which the scheme applies</text>')
+        parts.append(f'<text y="-10" font-weight="bold">{title}, by “up to level”</text>')
         parts += [f'<text x="{40 * at - 3}" y="178">{level}</text>' for at, level in enumerate(LEVELS)]
         for step in range(5):
             parts.append(f'<path d="M0 {160 - 40 * step}h360" stroke="#ddd"/>')
