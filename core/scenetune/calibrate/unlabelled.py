@@ -144,7 +144,7 @@ def _adapt_detector(site: Site, windows: Windows, survey: Scene, train: bool) ->
     if train:
         site.add(_train(site, windows, survey))
     if site.scene.perspective and site.scene.motion.enabled:
-        text = "Weak bodies, and weak parts of people whom the frame cuts off, count now that place and change vouch."
+        text = "Fainter bodies and cut-off people count too, since size and motion now screen out the false ones."
         changes = {"thresholds": survey.thresholds.edit({"body": FLOOR}), **VOUCHED_STAND_INS}
         site.add(Proposal("Window thresholds", text, changes))
 

@@ -2,8 +2,6 @@
 
 The level is never stored. Each strip is one stride high, so the work stays in the cache. Its columns are ordered by
 their place within a stride, so that a vector holds the same pixel of eight strides and no step has to shuffle lanes.
-
-Numba does not notice changes here: after one, touch `hog_kernel.py` and `fhog_kernel.py`.
 """
 
 from functools import lru_cache
