@@ -95,6 +95,30 @@ def test_why_explains_a_missed_person_and_brings_them_back(user):
     assert not user.window.why.verdict.isVisible()
 
 
+def test_why_follows_a_streak_that_scores_too_little(user):
+    user.go_to(20)
+    centre, streak = user.boxes.centres[0], user.boxes.ids[0]
+    user.type_into(user.page("detect").form.editors["output.min_score"].box, 1)
+    user.settle()
+    user.click(centre)
+    user.keys("Right")
+    user.settle()
+    assert user.window.why.verdict.isVisible()
+    assert user.window.why.verdict.text() == "Dropped: its score is too low"
+    assert f"streak {streak}," in why_text(user)
+
+
+def test_every_box_that_a_polygon_takes_away_is_plainly_marked(user):
+    before, vermilion = user.boxes.xyxy[user.boxes.scores > 0.7], QColor(theme.VERMILION).getRgb()[:3]
+    user.draw_polygon((0, 0), (768, 0), (768, 576), (0, 576))
+    user.page("detect")
+    assert len(before) > 1
+    for box in before:
+        (left, top), (right, bottom) = user.canvas.projection.to_screen(box.reshape(2, 2)).astype(int)
+        middle = user.pixels()[(top + 2 * bottom) // 3, left - 5 : right + 5]
+        assert (middle == vermilion).all(axis=1).sum() >= 2
+
+
 def test_a_comparison_counts_what_an_edit_removes_and_visits_those_frames(user, library_boxes):
     page = user.page("compare")
     user.press(page.pin)

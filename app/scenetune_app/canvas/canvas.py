@@ -50,6 +50,7 @@ class Canvas(QWidget):
             signal.connect(self.update)
         for signal in (bench.document.labels_changed, bench.view.changed, bench.results.clip_changed):
             signal.connect(self._respond)
+        bench.document.scene_changed.connect(self._advise)
 
     @property
     def projection(self) -> Projection:
@@ -74,8 +75,8 @@ class Canvas(QWidget):
             draw_overlays(sketch, self._bench, shot, self._pinned)
             if self.tool:
                 self.tool.draw(sketch)
-            sketch.finish()
             draw_badges(sketch, self._bench, shot, self._pinned)
+            sketch.finish()
 
     def _scaled_picture(self, shot: Shot | None, projection: Projection) -> QPixmap:
         """Kept between paints, since edits change only what lies over it."""
@@ -125,7 +126,8 @@ class Canvas(QWidget):
             if press.moved and press.drag:
                 press.drag(pointer, press.gesture)
         # An edit is drawn once, with its new boxes, unless those cannot come at once.
-        self._respond(redraw=self._bench.document.scene is scene or self._bench.results.preview is None)
+        if self._bench.document.scene is scene or self._bench.results.preview is None:
+            self._respond()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.MiddleButton:
@@ -172,10 +174,12 @@ class Canvas(QWidget):
             self.tool.pointer = pointer
         return pointer
 
-    def _respond(self, redraw: bool = True) -> None:
+    def _respond(self) -> None:
+        self._advise()
+        self.update()
+
+    def _advise(self) -> None:
         if self.tool and self._bench.results.clip:
             hint, cursor = self.tool.advice()
             self.setCursor(cursor if self._pan_from is None else Qt.CursorShape.ClosedHandCursor)
             self._bench.view.hinted.emit(hint)
-        if redraw:
-            self.update()

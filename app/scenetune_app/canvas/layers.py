@@ -69,26 +69,29 @@ def _fused(sketch: Sketch, preview: Preview, layer: Layer) -> None:
 @lru_cache(2)
 def rejected_boxes(preview: Preview) -> Detections:
     """What the polygons dropped on this frame, strongest first. The ids are indices into the scene's zones."""
+    from scenetune.pipeline.trace import to_scores
+
     trace = preview.trace
     stages: tuple[Branch | Streaked, ...] = (trace.canonical, trace.fusion, trace.stand_ins, trace.streaked)
     columns = [(stage.boxes.xyxy, stage.boxes.scores, stage.boxes.frames, stage.rejected_by) for stage in stages]
     xyxy, scores, frames, zones = map(np.concatenate, zip(*columns, strict=True))
     rows = np.flatnonzero((frames == preview.frame) & (zones >= 0))
     rows = rows[np.argsort(-scores[rows], kind="stable")]
-    return Detections(xyxy[rows], scores[rows], ids=zones[rows])
+    return Detections(xyxy[rows], to_scores(scores[rows], trace.scene), ids=zones[rows])
 
 
 def _rejected(sketch: Sketch, preview: Preview, layer: Layer) -> None:
     """A polygon is named once, on its strongest box; the weak boxes that would never be reported are faint."""
     if not len(boxes := rejected_boxes(preview)):
         return
-    layer.boxes(sketch, boxes.xyxy, 70)
-    zones = boxes.ids.tolist()
-    for zone in dict.fromkeys(zones):
-        box = boxes.xyxy[zones.index(zone)]
-        layer.boxes(sketch, box)
-        sketch.segments(box, layer.colour)
-        sketch.tag(box[:2], f"\N{MULTIPLICATION SIGN} {preview.trace.scene.zones[zone].name}", layer.colour)
+    scene, named = preview.trace.scene, np.unique(boxes.ids, return_index=True)[1]
+    strong = boxes.scores >= scene.output.min_score
+    strong[named] = True
+    layer.boxes(sketch, boxes.xyxy[~strong], 70)
+    layer.boxes(sketch, boxes.xyxy[strong])
+    sketch.segments(boxes.xyxy[named], layer.colour)
+    for row in named:
+        sketch.tag(boxes.xyxy[row, :2], f"\N{MULTIPLICATION SIGN} {scene.zones[boxes.ids[row]].name}", layer.colour)
 
 
 def _weak(sketch: Sketch, preview: Preview, layer: Layer) -> None:

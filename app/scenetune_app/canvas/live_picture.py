@@ -47,5 +47,5 @@ class LivePicture(QWidget):
             if self.sight.scene and self.sight.boxes is not None:
                 draw_zones(sketch, self.sight.scene, (width, height))
                 draw_reported(sketch, self.sight.boxes)
-            sketch.finish()
             sketch.badges(self._badges)
+            sketch.finish()

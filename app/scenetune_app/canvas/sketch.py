@@ -70,6 +70,7 @@ class Sketch:
         self.painter, self.projection = painter, projection
         self._ratio, self._right, self._bottom = widget.devicePixelRatioF(), widget.width(), widget.height()
         self._tags: list[_Tag] = []
+        self._taken: list[QRectF] = []  # by badges and tags
         self._handles: list[tuple[QPointF, str, bool]] = []
 
     def rectangles(self, xyxy: ArrayLike, whole_pixels: bool = False) -> list[QRectF]:
@@ -140,13 +141,12 @@ class Sketch:
 
     def finish(self) -> None:
         """Draw the tags and then the handles, so that no line crosses them."""
-        taken: list[QRectF] = []
         for tag in sorted(self._tags, key=lambda tag: tag.spare):
             places = (tag.place.translated(0, steps * tag.step) for steps in (0, 1, -1))
-            free = next((place for place in places if not any(map(place.intersects, taken))), None)
+            free = next((place for place in places if not any(map(place.intersects, self._taken))), None)
             if free or not tag.spare:
-                taken.append(free or tag.place)
-                self.painter.drawImage(taken[-1].topLeft().toPoint(), tag.plate)
+                self._taken.append(free or tag.place)
+                self.painter.drawImage(self._taken[-1].topLeft().toPoint(), tag.plate)
         for centre, colour, active in self._handles:
             radius = 6.5 if active else 5.0
             self._use(pen(WHITE if active else _PLATE), QBrush(QColor(colour)))
@@ -159,6 +159,7 @@ class Sketch:
             plate = _plate(text, colour, 5, self._ratio)
             top = self._bottom - 6 - plate.height() / self._ratio if at_bottom else 6
             self.painter.drawImage(round(left), round(top), plate)
+            self._taken.append(QRectF(QPointF(left, top), plate.deviceIndependentSize()))
             left += plate.width() / self._ratio + 4
 
     def _stroke(self, lines: QPainterPath, colour: str, width: float, dashed: bool) -> None:

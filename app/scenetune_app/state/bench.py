@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 from PySide6.QtCore import QObject
 
 from scenetune.arrays import Size
@@ -10,7 +9,6 @@ from scenetune.detections import NO_ID
 from scenetune_app.state.calibrating import Calibrating
 from scenetune_app.state.chores import Chores
 from scenetune_app.state.document import Document
-from scenetune_app.state.picking import pick_box
 from scenetune_app.state.playback import Playback
 from scenetune_app.state.results import Results
 from scenetune_app.state.view import View
@@ -52,8 +50,9 @@ class Bench(QObject):
         """Ids change with edits and as provisional boxes settle, so the streak is looked up anew on its own frame."""
         probe, preview = self.view.now.probe, self.results.preview
         if probe and preview and preview.frame == probe.frame:
-            boxes = preview.detections
-            row = pick_box(boxes.xyxy, np.array(probe.point))
+            from scenetune.analysis.explain import final_row_at
+
+            boxes, row = preview.trace.final.boxes, final_row_at(preview.trace, probe.frame, probe.point)
             streak = None if row is None or boxes.ids[row] == NO_ID else int(boxes.ids[row])
             self.view.update(probe=replace(probe, streak=streak))
 

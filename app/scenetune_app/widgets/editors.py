@@ -219,4 +219,4 @@ def _decimals(low: float, high: float) -> int:
 
 
 def _spoken(choice: Any) -> str:
-    return str(choice).replace("-", " ").capitalize()
+    return "Body" if choice == "canonical" else str(choice).replace("-", " ").capitalize()

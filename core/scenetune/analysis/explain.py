@@ -42,12 +42,11 @@ class Explanation:
 def explain(trace: Trace, frame: int, point_xy: tuple[float, float]) -> Explanation:
     """The reported box at a point or, if there is none, the strongest thing that was dropped there."""
     final, scene = trace.final.boxes, trace.scene
-    here = _rows_at(final, frame, point_xy)
-    if len(reported := here[final.scores[here] >= np.float32(scene.output.min_score)]):
-        return explain_box(trace, int(reported[np.argmin(final.heights[reported])]))
-    candidates: list[tuple[float, Callable[[], Explanation]]] = [
-        (final.scores[row], partial(explain_box, trace, row)) for row in here
-    ]
+    candidates: list[tuple[float, Callable[[], Explanation]]] = []
+    if (chosen := final_row_at(trace, frame, point_xy)) is not None:
+        if final.scores[chosen] >= np.float32(scene.output.min_score):
+            return explain_box(trace, chosen)
+        candidates.append((final.scores[chosen], partial(explain_box, trace, chosen)))
     streaked = trace.streaked
     for row in _rows_at(streaked.boxes, frame, point_xy):
         if streaked.rejected_by[row] != NONE:
@@ -61,6 +60,15 @@ def explain(trace: Trace, frame: int, point_xy: tuple[float, float]) -> Explanat
     if candidates:
         return max(candidates, key=lambda candidate: candidate[0])[1]()
     return _ungrouped(trace, frame, point_xy)
+
+
+def final_row_at(trace: Trace, frame: int, point_xy: tuple[float, float]) -> int | None:
+    """The smallest reported box at a point, or else the strongest one under the minimum score."""
+    final = trace.final.boxes
+    here = _rows_at(final, frame, point_xy)
+    if len(reported := here[final.scores[here] >= np.float32(trace.scene.output.min_score)]):
+        return int(reported[np.argmin(final.heights[reported])])
+    return _strongest(final, here) if len(here) else None
 
 
 def explain_box(trace: Trace, final_row: int) -> Explanation:

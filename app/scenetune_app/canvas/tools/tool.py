@@ -1,7 +1,7 @@
 """What every tool can do: ask "Why?" with a click, and offer handles to drag."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -64,8 +64,10 @@ class Tool:
         return (handle.hint, handle.cursor) if handle else (self.idle_hint, Qt.CursorShape.ArrowCursor)
 
     def press(self, pointer: Pointer) -> Drag | None:
-        handle = self.handle_at(pointer)
-        return handle.drag if handle else None
+        """A handle that is grabbed off its middle does not jump to the pointer."""
+        if (handle := self.handle_at(pointer)) is None:
+            return None
+        return lambda moved, gesture: handle.drag(replace(moved, xy=moved.xy + handle.xy - pointer.xy), gesture)
 
     def release(self) -> None:
         """The end of any press."""
