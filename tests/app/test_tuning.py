@@ -204,6 +204,26 @@ def test_bandwidths_are_dragged_on_their_ellipses(user):
         user.keys("Ctrl+F")
 
 
+def test_a_handle_that_is_grabbed_off_its_middle_does_not_jump(user):
+    user.page("grouping")
+    before, beside = user.scene.grouping.bandwidth, user.on_screen(user.canvas.tool.handles()[1].xy) + QPointF(0, 6)
+    user.drag_on(user.canvas, beside, beside + QPointF(20, 0))
+    assert user.scene.grouping.bandwidth == before
+    user.drag_on(user.canvas, beside, beside + QPointF(0, 20))
+    assert user.scene.grouping.bandwidth.y > before.y
+
+
+def test_the_frame_shows_an_edit_in_full_before_the_whole_clip_has_run(user, monkeypatch):
+    user.go_to(40)
+    monkeypatch.setattr(user.window.coordinator, "_summarise", lambda: None)
+    assert len(user.boxes) > 2
+    user.type_into(user.page("detect").form.editors["thresholds.body"].box, 2.9)
+    user.settle()
+    assert user.bench.results.preview.warm
+    assert not user.bench.summary_is_current
+    assert not len(user.boxes)
+
+
 def test_gates_are_drawn_and_dragged_on_the_clicked_streak(user):
     user.page("streaks")
     user.go_to(20)

@@ -10,7 +10,7 @@ from scenetune import Detections, ScenetuneError
 from scenetune.analysis import clip_results, survey
 from scenetune.analysis.clip_results import ClipResults
 from scenetune.analysis.differences import compare
-from scenetune.analysis.preview import Previewer
+from scenetune.analysis.preview import Effort, Previewer
 from scenetune.analysis.store import WindowStore
 from scenetune.pipeline import run_blocks
 
@@ -85,9 +85,10 @@ def test_a_preview_that_calls_itself_exact_equals_a_run_from_the_first_frame(win
     previewer, random, frame, provisional = Previewer(store_of(windows)), np.random.default_rng(2), 0, 0
     for _ in range(150):
         frame = int(np.clip(frame + random.choice([0, 1, 1, -1, 9, -50, 45]), 0, FRAMES - 1))
-        scene, settle = other if random.random() < 0.3 else SCENE, random.random() < 0.3
-        preview = previewer.preview(frame, scene, results, settle)
-        assert preview.exact or not (settle and scene is SCENE)
+        scene, effort = other if random.random() < 0.3 else SCENE, Effort(random.choice([0, 0, 0, 0, 1, 2]))
+        preview = previewer.preview(frame, scene, results, effort)
+        assert preview.exact or not (effort >= Effort.EXACT and scene is SCENE)
+        assert preview.warm or effort < Effort.WARM
         if preview.exact:
             assert preview.detections == truth[scene].on_frame(frame)
             assert preview.trails == truth[scene].in_frames(range(frame - 39, frame + 1))
@@ -101,17 +102,38 @@ def test_streaks_keep_their_ids_through_an_edit(windows, checkpoint):
     store = store_of(windows)
     results = list(list(ClipResults(SCENE).extend(store, checkpoint))[-1].extend(store, FRAMES))[-1]
     previewer = Previewer(store)
-    before = previewer.preview(125, SCENE, results, settle=True)
+    before = previewer.preview(125, SCENE, results, Effort.EXACT)
     after = previewer.preview(125, SCENE.edit({"output.half_strength": 2}), results)
     assert not after.exact
     assert after.detections.ids.tolist() == before.detections.ids.tolist()
     assert before.detections.ids.max() > 5
 
 
+@pytest.mark.parametrize("has_results", [True, False])
+def test_a_warm_preview_shows_an_edit_that_the_streaks_memory_would_hide(windows, results, has_results):
+    weakened = SCENE.edit({"scaling": {"enabled": True, "form": "ramp", "tau": 0.2, "theta": 0}})
+    truth = np.sort(run_blocks(windows, weakened)[0].detections.on_frame(125).scores)
+    previewer, known = Previewer(store_of(windows)), results if has_results else None
+    before = previewer.preview(125, SCENE, results, Effort.EXACT)
+    quick, warm = (previewer.preview(125, weakened, known, effort) for effort in (Effort.QUICK, Effort.WARM))
+    assert (quick.warm, warm.warm, warm.exact) == (False, True, False)
+    assert abs(np.sort(quick.detections.scores) - truth).max() > 0.2
+    assert np.sort(warm.detections.scores) == pytest.approx(truth, abs=0.06)
+    if has_results:
+        assert {*warm.detections.ids} == {*before.detections.ids}
+    stepped = previewer.preview(126, weakened, known)
+    assert stepped.warm
+    assert {*stepped.detections.ids} == {*warm.detections.ids}
+
+
 def test_a_preview_uses_only_the_frames_that_are_scanned(windows):
     previewer = Previewer(store_of(windows, range(98, 101)))
     assert previewer.preview(101, SCENE, None) is None
     assert previewer.preview(100, SCENE, None).trace.windows.frames == range(98, 101)
+    previewer.store.add(windows.in_frames(range(101, 103)))
+    previewer.store.add(windows.in_frames(range(104, 106)))
+    for effort in Effort:
+        assert previewer.preview(105, SCENE, None, effort).trace.windows.frames == range(104, 106)
 
 
 def test_a_difference_counts_boxes_and_frames_and_ignores_small_shifts():

@@ -148,21 +148,22 @@ class Coordinator(QObject):
         if self._footage:
             playback, summary = self._bench.playback, self._results.summary
             decode = partial(self._footage.picture, playback.frame, playback.span if playback.playing else None)
-            job = _shot(decode, self._engine, playback.frame, self._scenes, summary, settle or playback.playing)
+            job = _shot(decode, self._engine, playback.frame, self._scenes, summary, settle, playback.playing)
             self._viewer.submit(job, self._shot_arrived)
 
     def _settle_soon(self) -> None:
-        """Replaying from a checkpoint would hold up the next frame of a scrub, so it waits for a pause."""
-        shot, summary = self._results.shot, self._results.summary
-        if (
-            shot
-            and summary
-            and any(
-                preview and not preview.exact and known and known.covers(preview.trace.scene, shot.frame)
-                for preview, known in ((shot.preview, summary.results), (shot.pinned, summary.pinned))
-            )
-        ):
-            self._settling.start()
+        """A longer replay would hold up the next frame of a scrub or a drag, so it waits for a pause."""
+        if (shot := self._results.shot) is None or self._bench.playback.playing:
+            return
+        summary = self._results.summary
+        results = (summary.results, summary.pinned) if summary else (None, None)
+        for preview, known in zip((shot.preview, shot.pinned), results, strict=True):
+            if (
+                preview
+                and not preview.exact
+                and (not preview.warm or (known and known.covers(preview.trace.scene, shot.frame)))
+            ):
+                self._settling.start()
 
     def _shot_arrived(self, shot: Shot) -> None:
         playback, results = self._bench.playback, self._results
@@ -240,10 +241,11 @@ def _shot(
     scenes: list[Scene],
     summary: Summary | None,
     settle: bool,
+    playing: bool,
 ) -> Job[Shot]:
     picture = decode()
     try:
-        previews = engine.previews(frame, scenes, summary, settle) if engine else (None, None)
+        previews = engine.previews(frame, scenes, summary, settle, playing) if engine else (None, None)
     except Exception:
         yield Shot(frame, picture.result(), failed=True)  # or the last boxes would pass for this scene's
         raise

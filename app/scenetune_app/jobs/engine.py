@@ -13,7 +13,7 @@ from scenetune.analysis import survey
 from scenetune.analysis.box_sources import warnings_of
 from scenetune.analysis.clip_results import ClipResults
 from scenetune.analysis.explain import Explanation, explain, explain_box
-from scenetune.analysis.preview import WARM_UP_FRAMES, Preview, Previewer
+from scenetune.analysis.preview import WARM_UP_FRAMES, Effort, Preview, Previewer
 from scenetune.analysis.store import WindowStore
 from scenetune.analysis.summary import Summary, summarise
 from scenetune.arrays import Image, Mask
@@ -75,9 +75,10 @@ class Engine:
             video.close()
 
     def previews(
-        self, frame: int, scenes: list[Scene], summary: Summary | None, settle: bool
+        self, frame: int, scenes: list[Scene], summary: Summary | None, settle: bool, playing: bool
     ) -> tuple[Preview | None, Preview | None]:
-        """For the current scene, and for scene A if there is a second."""
+        """For the current scene, and for scene A if there is a second. A pause leaves time to `settle`."""
+        effort = Effort.EXACT if playing else Effort.WARM if settle else Effort.QUICK
         known = (summary.results, summary.pinned) if summary else (None, None)
         found: list[Preview | None] = [None, None]
         for slot, scene in enumerate(scenes):
@@ -85,7 +86,7 @@ class Engine:
                 source = self._likely_source(scene) or self._source(scene)
             except ScenetuneError:  # the scan reports it, once
                 continue
-            found[slot] = source.previewers[slot].preview(frame, scene, known[slot], settle)
+            found[slot] = source.previewers[slot].preview(frame, scene, known[slot], effort)
         return found[0], found[1]
 
     def scan(self, scenes: list[Scene], playhead: Callable[[], int], whole_clip: bool) -> Job[Scanned]:
