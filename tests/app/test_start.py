@@ -2,6 +2,8 @@ import subprocess
 import sys
 import threading
 
+from PySide6.QtCore import Qt
+
 from scenetune import Scene
 from scenetune.pipeline.scanner import Scanner
 from scenetune_app import theme
@@ -85,8 +87,17 @@ def test_every_page_fits_a_small_screen(user):
         page = user.page(key)
         assert user.window.minimumSizeHint().width() <= 1366
         assert user.window.minimumSizeHint().height() <= 700
-        if key != "scene":
-            assert page.widget().minimumSizeHint().width() <= page.viewport().width(), key
+        assert page.widget().minimumSizeHint().width() <= page.viewport().width(), key
+
+
+def test_every_dock_shows_all_of_its_width_when_it_is_narrowest(user):
+    window = user.window
+    user.click(user.boxes.centres[0])
+    for title, panel in (("Why?", window.why), ("Layers", window.layers), ("Timings", window.timings)):
+        window.docks[title].raise_()
+        window.resizeDocks([window.docks[title]], [1], Qt.Orientation.Horizontal)
+        user.settle()
+        assert panel.widget().minimumSizeHint().width() <= panel.viewport().width() <= 220, title
 
 
 def test_analysis_takes_the_current_frame_first_shows_progress_and_can_be_stopped(launch, excerpt, monkeypatch):

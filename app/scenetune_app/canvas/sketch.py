@@ -20,6 +20,7 @@ _SHADOW = translucent("#000000", 130)
 _PLATE = translucent("#0c0d10", 225)
 _TEXT_PIXELS = 11
 _LONGEST_TAG = 220
+_CLEAR_OF_HANDLES = 24  # those on a fitted frame's edge
 _NO_PEN, _NO_BRUSH = QPen(Qt.PenStyle.NoPen), QBrush()
 _SMOOTH = QPainter.RenderHint.Antialiasing
 
@@ -157,7 +158,7 @@ class Sketch:
         left = 6.0
         for text, colour in texts:
             plate = _plate(text, colour, 5, self._ratio)
-            top = self._bottom - 6 - plate.height() / self._ratio if at_bottom else 6
+            top = self._bottom - _CLEAR_OF_HANDLES - plate.height() / self._ratio if at_bottom else 6
             self.painter.drawImage(round(left), round(top), plate)
             self._taken.append(QRectF(QPointF(left, top), plate.deviceIndependentSize()))
             left += plate.width() / self._ratio + 4

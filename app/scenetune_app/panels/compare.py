@@ -1,6 +1,5 @@
 """What a change did: the current scene against a pinned one."""
 
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QWidget
@@ -109,5 +108,4 @@ class ComparePage(Page):
 
     def _revert(self) -> None:
         if pin := self.bench.view.now.pin:
-            document = self.bench.document
-            document.commit(replace(document.work, scene=pin.scene), "Go back to A")
+            self.bench.document.edit_scene(pin.scene, "Go back to A")

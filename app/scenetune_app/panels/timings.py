@@ -39,6 +39,7 @@ class TimingsPanel(Panel):
 
     def _add_row(self, block: str) -> tuple[QProgressBar, QLabel]:
         bar, value = QProgressBar(maximum=_BAR_STEPS, textVisible=False), label(role="note")
+        bar.setMinimumWidth(20)
         value.setAlignment(Qt.AlignmentFlag.AlignRight)
         for column, widget in enumerate((label(block.capitalize()), bar, value)):
             self._grid.addWidget(widget, len(self.rows), column)

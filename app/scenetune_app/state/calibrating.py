@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
@@ -39,7 +39,7 @@ class Calibrating(QObject):
         if result:
             scene = self._document.scene
             scene = scene.edit({"reference_size": scene.reference_size or result.original.reference_size})
-            self._document.commit(replace(self._document.work, scene=applied(scene, result.proposals)), "Calibrate")
+            self._document.edit_scene(applied(scene, result.proposals), "Calibrate")
         self.changed.emit()
 
     def is_accepted(self, index: int) -> bool:
@@ -62,11 +62,11 @@ class Calibrating(QObject):
             before = applied(self.result.original, self.result.proposals[:index])
             scene = scene.edit({path: before.get(path) for path in proposal.changes})
         text = f"{'Accept' if accepted else 'Decline'} {proposal.title.lower()}"
-        self._document.commit(replace(self._document.work, scene=scene), text)
+        self._document.edit_scene(scene, text)
 
     def follow_camera(self) -> None:
         from scenetune.analysis.staleness import shifted
 
         if self.staleness and self.staleness.movement is not None:
             scene = shifted(self._document.scene, self.staleness.movement)
-            self._document.commit(replace(self._document.work, scene=scene), "Shift the scene")
+            self._document.edit_scene(scene, "Shift the scene")

@@ -61,13 +61,16 @@ class Document(QObject):
         except ScenetuneError as error:
             self.remarked.emit(str(error))
             return False
-        self.commit(replace(self.work, scene=scene), text, gesture)
+        self.edit_scene(scene, text, gesture)
         return True
 
-    def edit_labels(self, labels: LabelFile, text: str, gesture: object = None) -> None:
-        self.commit(replace(self.work, labels=labels), text, gesture)
+    def edit_scene(self, scene: Scene, text: str, gesture: object = None) -> None:
+        self._commit(replace(self.work, scene=scene), text, gesture)
 
-    def commit(self, work: Work, text: str, gesture: object = None) -> None:
+    def edit_labels(self, labels: LabelFile, text: str, gesture: object = None) -> None:
+        self._commit(replace(self.work, labels=labels), text, gesture)
+
+    def _commit(self, work: Work, text: str, gesture: object) -> None:
         if work != self.work:
             self._holding_back = gesture is not None and gesture is self._gesture and work.labels is self.labels
             self._gesture = gesture

@@ -110,7 +110,7 @@ class Exchange(QObject):
         before = document.scene
         scene = with_polygons(before, replace(found, size_wh=clip.size_wh) if clip else found)
         if added := len(scene.zones) - len(before.zones):
-            document.commit(replace(document.work, scene=scene), "Import polygons")
+            document.edit_scene(scene, "Import polygons")
         self._bench.view.open_page("polygons")
         held = [f"The scene had {len(found.zones) - added} of them already."] if added < len(found.zones) else []
 
