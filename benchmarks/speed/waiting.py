@@ -52,7 +52,9 @@ def stream(inputs: Inputs) -> None:
         row(f"{(tenth + 1) * STREAM_FRAMES // 10:,}", f"{megabytes[tenth]:.1f}", f"{pace:.2f}")
 
 
-def window(_: Inputs) -> None:
-    """The workbench's own benchmark."""
+def window(inputs: Inputs) -> None:
+    """The workbench's own benchmark, and then its edits on the calibrated corridor."""
     headless = {} if os.environ.get("DISPLAY") else {"QT_QPA_PLATFORM": "offscreen"}
-    subprocess.run([sys.executable, Path(__file__).parents[1] / "window.py"], env=os.environ | headless, check=True)
+    command = [sys.executable, Path(__file__).parents[1] / "window.py"]
+    for arguments in ([], [inputs.corridor, "--scene", inputs.corridor_scene, "--only", "edits"]):
+        subprocess.run([*command, *arguments], env=os.environ | headless, check=True)
