@@ -9,7 +9,8 @@ import pytest
 from scenetune import Detector, ScenetuneError, set_threads
 from scenetune.detect.hog import Hog
 from scenetune.detect.pyramid import Level, planes_of
-from scenetune.detect.scan import levels_for, plan, scan
+from scenetune.detect.scan import levels_for, plan
+from scenetune.detect.steps import SteppedScan
 from scenetune.detections import overlaps
 from scenetune_resources import bundled_models
 
@@ -74,7 +75,7 @@ def test_a_stretch_of_blocks_equals_that_part_of_the_whole():
 
 def test_models_on_one_pyramid_find_what_each_finds_alone():
     models = [Detector.load(name).model for name in ("person", "upper-body", OPENCV / "usual.yml")]
-    together = scan(PICTURE, plan(models, levels_for(models, (203, 171), 1.5, 1.1, 16)), 3, -1.5)
+    together = SteppedScan(PICTURE, plan(models, levels_for(models, (203, 171), 1.5, 1.1, 16)), 3, -1.5).finish()
     for model, found in zip(models, together, strict=True):
         assert len(found) > 0
         assert found == Detector(model).windows(PICTURE, 1.1, -1.5, upscale=1.5, overhang=16)

@@ -206,3 +206,16 @@ def test_the_real_detection_files(shared_data):
     assert len(files) >= 5
     for path in files:
         assert len(read_results(path)) == len(path.read_text().split())
+
+
+def test_with_no_class_in_the_scene_other_classes_do_not_pass_for_people():
+    def count(names):
+        given = SimpleNamespace(xyxy=XYXY[: len(names)], confidence=[0.9] * len(names), data={"class_name": names})
+        return len(pipeline.process(image, detections=given).detections)
+
+    pipeline, image = Pipeline(Scene().edit({"streaks.enabled": False})), np.zeros((400, 400, 3), np.uint8)
+    assert [count(["person", "car"]), count(["car"]), count(["person", "person"])] == [1, 0, 2]
+    pipeline = Pipeline(Scene().edit({"streaks.enabled": False}))
+    assert count(["robot", "robot"]) == 2
+    with pytest.raises(ScenetuneError, match=r"several classes.*ball, robot.*outside.body_class"):
+        count(["ball"])

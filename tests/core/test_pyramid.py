@@ -15,7 +15,7 @@ from scenetune.detect.maps import Area, MapValues, plan_maps
 from scenetune.detect.model import Description, Model, Search
 from scenetune.detect.pyramid import Level, levels, planes_of
 from scenetune.detect.resample import Resampler, taps
-from scenetune.detect.scan import levels_for, plan, scan
+from scenetune.detect.scan import levels_for, plan
 from scenetune.detect.scheme import POWER_LAW, SCHEMES, Scheme, algorithm_1
 from scenetune.detect.suppression import suppress
 from scenetune.pipeline import Scanner, run_blocks
@@ -92,7 +92,10 @@ def test_a_restricted_scan_equals_the_full_scan_filtered(hog, pyramid):
 
     models = [random_model(hog)]
     its_levels = levels_for(models, SIZE, 1.5, 1.1, 16)
-    full, restricted = (scan(PICTURE, plan(models, its_levels, wanted, pyramid), 1, -99)[0] for wanted in (None, band))
+    full, restricted = (
+        steps.SteppedScan(PICTURE, plan(models, its_levels, wanted, pyramid), 1, -99).finish()[0]
+        for wanted in (None, band)
+    )
     assert 0 < len(restricted) < len(full) / 2
     assert restricted == full[band(None, *full.centres.T, full.heights)]
 
@@ -107,13 +110,16 @@ def test_the_fast_pyramid_scores_a_real_frame_much_as_the_exact_one():
 def test_steps_strips_and_threads_give_the_same_windows(monkeypatch):
     detector, image = Detector(random_model(FHOG)), PICTURE.copy()
     expected = detector.windows(image, 1.1, 0, "fast", upscale=2)
+    in_one_piece = detector.stepped(image, 1.1, 0, "fast", upscale=2).steps_left
     monkeypatch.setattr(steps, "STRIP_BLOCKS", 200)
+    steps._steps_of.cache_clear()
     set_threads(3)
     threaded = detector.windows(image, 1.1, 0, "fast", upscale=2)
     set_threads(None)
     stepped = detector.stepped(image, 1.1, 0, "fast", upscale=2)
     image[:] = 0
     count = stepped.steps_left
+    assert count > in_one_piece
     assert [stepped.advance() for _ in range(count)] == [False] * (count - 1) + [True]
     assert len(expected) > 0
     assert stepped.finish()[0] == threaded == expected

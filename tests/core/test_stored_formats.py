@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from scenetune import Detections, Detector, Scene
+from scenetune import Detections, Detector, Scene, ScenetuneError
 from scenetune.analysis import chunk
 from scenetune.formats import read_labels, read_results
 
@@ -53,3 +53,11 @@ def test_stored_windows_are_read_as_written_until_their_version_is_raised():
     with nullcontext() if chunk.FORMAT_VERSION == 1 else pytest.raises(ValueError, match="checksum"):
         windows = chunk.Chunk.from_bytes(data, 0, layout=None).windows
         assert (windows.body, windows.part, windows.times[2]) == (BOXES, BOXES[:1], 0.2)
+
+
+def test_a_newer_model_asks_for_an_upgrade(tmp_path):
+    with np.load(FORMAT_1 / "model.npz") as stored:
+        description = json.loads(str(stored["description"])) | {"format_version": 2, "new": 1}
+        np.savez(tmp_path / "new.npz", description=json.dumps(description), weights=stored["weights"])
+    with pytest.raises(ScenetuneError, match=r"format 2.*Upgrade Scenetune"):
+        Detector.load(tmp_path / "new.npz")

@@ -143,3 +143,24 @@ def test_the_papers_descriptor_counts_256_values_a_channel():
     inside, outside = full_histograms(Detections([[-3, 2, 4, 6], [20, 20, 30, 30]]), lambda _: image) ** 2
     assert {int(at): inside[at] for at in np.flatnonzero(inside)} == {5: 16, 256 + 6: 16, 512 + 7: 16}
     assert not outside.any()
+
+
+@pytest.mark.parametrize(("pause", "bridged"), [(0.1, 6), (0.11, 6), (0.2, 3), (0.6, 1), (0.05, 12)])
+def test_a_gap_lasts_and_fades_by_time_at_any_frame_rate(pause, bridged):
+    settings = PLAIN | {"streaks.frame_rate": 10, "streaks.max_gap": 6}
+    walker = [window(100 + 50 * pause * frame, 200, frame=frame) for frame in range(3)]
+    boxes = trace_of(settings, walker, frames=20, times=np.arange(20) * pause).streaked.boxes
+    assert boxes.predicted.tolist() == [False] * 3 + [True] * bridged
+    assert boxes.scores[-1] == pytest.approx(0.5**6)
+    assert boxes.xyxy[-1, 0] == pytest.approx(100 + 50 * pause * (2 + bridged))
+
+
+def test_a_walker_is_expected_further_on_after_dropped_frames():
+    times = [0, 0.1, 0.2, 0.7]
+    walker = [window(100 + 200 * time, 200, frame=frame) for frame, time in enumerate(times)]
+    ids = [
+        trace_of(PLAIN | {"streaks.frame_rate": rate}, walker, frames=4, times=times).detections.ids.tolist()
+        for rate in (10, None)
+    ]
+    assert ids[0] == [1] * 4
+    assert 2 in ids[1]

@@ -86,17 +86,8 @@ class Sample:
         return Windows.concatenate(self.each(scan, stage, progress))
 
     def trace(self, windows: Windows, scene: Scene) -> Trace:
-        """The scene's streak settings are for the clip's own frame rate, and are converted to the sample's."""
-        if (step := self.bursts[0].step) > 1:
-            streaks = scene.streaks
-            memories = ("gap_decay", "hidden_decay", "score_memory", "place_memory", "size_memory")
-            changes: dict[str, float] = {f"streaks.{name}": getattr(streaks, name) ** step for name in memories}
-            changes |= {f"streaks.{name}": min(5, getattr(streaks, name) * step**0.3) for name in ("gate_x", "gate_y")}
-            changes |= {
-                "streaks.max_gap": -(-streaks.max_gap // step),
-                "streaks.history": max(3, streaks.history // step),
-            }
-            scene = scene.edit(changes)
+        if scene.streaks.frame_rate is None:  # its settings count the clip's frames, of which the sample skips some
+            scene = scene.edit({"streaks.frame_rate": min(max(self.video.fps, 0.01), 1000)})
         if scene.streaks.descriptor == "colour-256":  # it would read every frame again for each trial
             scene = scene.edit({"streaks.descriptor": "colour"})
         return run_blocks(windows, scene, device="cpu")[0]

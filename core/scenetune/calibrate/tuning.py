@@ -102,7 +102,8 @@ def streak_timing(fps: float, outside: bool) -> dict[str, float]:
         for name, time in (MEMORIES | OUTSIDE_MEMORIES if outside else MEMORIES).items()
     }
     memories["streaks.place_memory"] = min(0.8, memories["streaks.place_memory"])
-    return memories | {"streaks.max_gap": round(1.2 * fps), "streaks.history": int(np.clip(round(0.6 * fps), 3, 64))}
+    counts = {"streaks.max_gap": round(1.2 * fps), "streaks.history": int(np.clip(round(0.6 * fps), 3, 64))}
+    return memories | counts | {"streaks.frame_rate": round(fps, 3)}
 
 
 def streak_gates(tracks: Tracks, sample: Sample) -> Proposal:

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Final, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -19,6 +19,7 @@ from scenetune.detect.hog import Hog
 from scenetune.detect.scheme import Scheme
 from scenetune.files import StrPath, replacing
 
+FORMAT_VERSION: Final = 1
 MAX_UNPACKED_BYTES = 64 * 2**20
 
 Side = Annotated[int, Field(ge=2, le=2048)]
@@ -41,12 +42,16 @@ class Search(BaseModel):
     threshold: float = 0.0  # the raw score above which a box is reported
 
 
+class _Versioned(BaseModel):
+    format_version: int = FORMAT_VERSION
+
+
 class Description(BaseModel):
     """Everything in a model but its weights."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1] = FORMAT_VERSION
     name: str
     note: str = ""  # its training data, and how to rebuild it
     hog: Features
@@ -107,6 +112,10 @@ class Model:
             raise ValueError("it is an archive, but not a Scenetune model") from error
         except (EOFError, OSError, MemoryError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
             raise ValueError("it is damaged or cut short") from error
+        if (version := _Versioned.model_validate_json(description).format_version) > FORMAT_VERSION:
+            raise ValueError(
+                f"it has format {version}, and this Scenetune reads up to {FORMAT_VERSION}. Upgrade Scenetune"
+            )
         return cls(Description.model_validate_json(description), weights)
 
     def save(self, path: StrPath) -> None:

@@ -4,17 +4,15 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from scenetune.arrays import Floats, Image, Mask, Size
+from scenetune.arrays import Floats, Mask, Size
 from scenetune.detect.maps import Area, plan_maps
 from scenetune.detect.model import Model
 from scenetune.detect.pyramid import Level
 from scenetune.detect.pyramid import levels as pyramid_levels
 from scenetune.detect.scheme import Scheme, scheme_for
-from scenetune.detect.steps import SteppedScan
 from scenetune.detect.tasks import Patch, Task
-from scenetune.detections import Detections
 
-__all__ = ["Task", "Wanted", "levels_for", "plan", "scan"]
+__all__ = ["Task", "Wanted", "levels_for", "plan"]
 
 # Given a model and the centres of its windows on one level, as a row of x and a column of y, and their height:
 # which of those windows to score.
@@ -48,11 +46,6 @@ def plan(
         Task(area.level, area.columns, area.rows, tuple(sharing), its_map)
         for area, sharing, its_map in zip(areas, patches, plan_maps(areas, scheme), strict=True)
     ]
-
-
-def scan(image: Image, tasks: Sequence[Task], model_count: int, min_score: float) -> list[Detections]:
-    """Each model's windows that score above `min_score`, by level, then row, then column."""
-    return SteppedScan(image, tasks, model_count, min_score).finish()
 
 
 def _patch(number: int, model: Model, level: Level, wanted: Wanted | None) -> Patch | None:

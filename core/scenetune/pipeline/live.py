@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from time import perf_counter
 
 from scenetune.arrays import Image
+from scenetune.classes import Kind
 from scenetune.detect.adaptive import PACES, Governor, Pace
 from scenetune.detect.pyramid import checked_image
 from scenetune.detections import Detections
@@ -38,6 +39,7 @@ class Pipeline:
         self._device = device
         self._governor = None if budget is None else Governor(budget, PACES)
         self._scanners: dict[Pace | None, Scanner | OutsideScanner] = {}
+        self._classes: set[Kind] = set()
         self._layout: Layout | None = None
         self.reset()
 
@@ -63,7 +65,7 @@ class Pipeline:
         size_wh = (image.shape[1], image.shape[0])
         pace = None
         if detections is not None:
-            given = GivenBoxes.of(detections, parts, self._scene.outside)
+            given = GivenBoxes.of(detections, parts, self._scene.outside, self._classes)
             scanner: Scanner | OutsideScanner = OutsideScanner(self._scene, size_wh, given)
         elif parts is not None:
             raise ScenetuneError("parts= goes with detections=. Give both; an empty list stands for no boxes.")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from scenetune.arrays import Image, Size
-from scenetune.classes import Classed, Kind
+from scenetune.classes import Classed, Kind, choose
 from scenetune.detections import Detections
 from scenetune.errors import OptionError, ScenetuneError
 from scenetune.pipeline.outside import BoxSource, OutsideScanner
@@ -42,7 +42,8 @@ class GivenBoxes:
     key: str = "given"
 
     @classmethod
-    def of(cls, detections: object, parts: object, settings: Outside) -> "GivenBoxes":
+    def of(cls, detections: object, parts: object, settings: Outside, seen: set[Kind]) -> "GivenBoxes":
+        """`seen` collects the classes of all frames so far, which decide where the scene names none."""
         given = _classed(detections)
         part = None
         if parts is not None:
@@ -51,7 +52,12 @@ class GivenBoxes:
             part = _of_class(given, settings.part_class) if given.has_classes else Detections()
             if settings.body_class is None and len(part):
                 raise ScenetuneError("The scene has outside.part_class and no outside.body_class. Set both.")
-        return cls(_of_class(given, settings.body_class), part)
+        if settings.body_class is not None or not given.has_classes:
+            return cls(_of_class(given, settings.body_class), part)
+        seen.update(given.kinds)
+        kinds = sorted(seen, key=str)
+        usual = {kinds[place] for place in choose(kinds, None, "The detector", "the scene's outside.body_class")}
+        return cls(given.boxes[np.array([kind in usual for kind in given.kinds])[given.places]], part)
 
     @property
     def has_parts(self) -> bool:

@@ -18,6 +18,8 @@ from scenetune.simd import LANES, fma, load, splat, store, total
 STRENGTH, MISSES, SIGHTINGS, X, Y, WIDTH, HEIGHT, SPEED_X, SPEED_Y, BUFFER = range(10)
 CANDIDATES = 4  # streaks that one box may choose from
 APPEARANCE_MEMORY = 0.5
+JITTER = 1.3  # a frame within this ratio of its usual time counts as one
+LEAST_STRIDE = 0.1
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class _Rules(NamedTuple):
     gate_scale: float
     max_distance: float
     max_gap: int
+    history: int
     min_sightings: int
     gap_decay: float
     hidden_decay: float
@@ -78,15 +81,18 @@ def follow(scene: Scene, windows: Windows, boxes: Detections, state: StreakState
     restarts = abs(pauses) > settings.reset_after
     restarts[0] |= state.time is None
 
+    strides = _strides(pauses, settings.frame_rate)
+    longest_gap = math.ceil(settings.max_gap / strides.min()) + 1  # the misses are summed with rounding
+
     live, most = len(state.ids), int((starts[1:] - starts[:-1]).max())
-    capacity = live + min(len(boxes), most * (settings.max_gap + 2))
+    capacity = live + min(len(boxes), most * (longest_gap + 2))
     table = np.empty((capacity, BUFFER + 3 * settings.history), np.float32)
     descriptors, ids = np.empty((capacity, boxes.descriptors.shape[1]), np.float32), np.empty(capacity, np.int32)
     if live:
         table[:live], descriptors[:live], ids[:live] = state.table, state.descriptors, state.ids
     lengths = np.linalg.norm(boxes.descriptors, axis=1, keepdims=True)
     every = windows.layout.every
-    room = (len(boxes) + live) * min((1 + settings.max_gap) * every, 1 + len(frames))
+    room = (len(boxes) + live) * min((1 + longest_gap) * every, 1 + len(frames))
     found, links = np.empty((room, 9), np.float32), np.empty((room, 3), np.int32)
     count, live, next_id = _follow(
         boxes.xyxy,
@@ -94,6 +100,7 @@ def follow(scene: Scene, windows: Windows, boxes: Detections, state: StreakState
         boxes.descriptors / np.maximum(lengths, np.float32(1e-9)),
         starts,
         restarts,
+        strides,
         np.arange(frames.start, frames.stop) % every == 0,
         _rules(scene, windows.layout.size_wh),
         (table, descriptors, ids),
@@ -108,6 +115,38 @@ def follow(scene: Scene, windows: Windows, boxes: Detections, state: StreakState
         source.astype(np.int64),
         found[:, 4:8].copy(),
         StreakState(table[:live].copy(), descriptors[:live].copy(), ids[:live].copy(), next_id, windows.times[-1]),
+    )
+
+
+def _strides(pauses: Floats, frame_rate: float | None) -> Floats:
+    """For each frame, how many of the frames that the settings count it stands for."""
+    if frame_rate is None:
+        return np.ones(len(pauses))
+    strides = pauses * frame_rate
+    unusual = (strides > JITTER) | ((strides > 0) & (strides < 1 / JITTER))
+    return np.where(unusual, np.maximum(strides.round(2), LEAST_STRIDE), 1.0)
+
+
+@inlined
+def _over(rules: _Rules, stride: float) -> _Rules:
+    """Gates grow slowly, since most of a longer step is predicted."""
+    widening = max(stride, 1.0) ** 0.3
+    return _Rules(
+        rules.gate_x * widening,
+        rules.gate_y * widening,
+        rules.fixed_gate_unit,
+        rules.gate_scale,
+        rules.max_distance,
+        rules.max_gap,
+        min(rules.history, max(3, int(rules.history / stride))),
+        rules.min_sightings,
+        rules.gap_decay**stride,
+        rules.hidden_decay**stride,
+        rules.score_memory**stride,
+        rules.place_memory**stride,
+        rules.size_memory**stride,
+        rules.faint_share,
+        rules.start_share,
     )
 
 
@@ -195,7 +234,7 @@ def _sight(streak: Array, box: Array, strength: float, decay: float, rules: _Rul
     for at in range(len(streak) - 1, BUFFER + 2, -1):
         streak[at] = streak[at - 3]
     streak[BUFFER] = 0
-    kept = min(int(streak[SIGHTINGS]), (len(streak) - BUFFER) // 3)
+    kept = min(int(streak[SIGHTINGS]), rules.history)
     for axis in range(2):
         centre = streak[X + axis] + belief * ((box[axis] + box[axis + 2]) / 2 - streak[X + axis])
         side = streak[WIDTH + axis] + belief * (box[axis + 2] - box[axis] - streak[WIDTH + axis])
@@ -238,8 +277,9 @@ def _follow(
     appearances: Array,
     starts: Array,
     restarts: Array,
+    strides: Array,
     scanned: Array,
-    rules: _Rules,
+    usual_rules: _Rules,
     streaks: tuple[Array, Array, Array],
     live: int,
     next_id: int,
@@ -254,12 +294,13 @@ def _follow(
     count = 0
     for frame in range(len(restarts)):
         start, stop = starts[frame], starts[frame + 1]
-        live = 0 if restarts[frame] else live
+        live, stride = 0 if restarts[frame] else live, np.float32(strides[frame])
+        rules = _over(usual_rules, strides[frame])
         for streak in range(live):
-            table[streak, X] += table[streak, SPEED_X]
-            table[streak, Y] += table[streak, SPEED_Y]
+            table[streak, X] += table[streak, SPEED_X] * stride
+            table[streak, Y] += table[streak, SPEED_Y] * stride
             for at in range(BUFFER, table.shape[1], 3):
-                table[streak, at] += 1
+                table[streak, at] += stride
         here = xyxy[start:stop], strengths[start:stop], appearances[start:stop]
         _shortlist(table[:live], descriptors, here[0], here[1], here[2], rules, choices, affinities)
         _match(choices, affinities, box_of[:live], next_place[: stop - start])
@@ -276,7 +317,7 @@ def _follow(
             new = streak[SIGHTINGS] == 0
             decay = rules.hidden_decay if _is_hidden(streak, here[0], here[1], box_of[number]) else rules.gap_decay
             if box == NONE and scanned[frame]:
-                streak[MISSES], streak[STRENGTH] = streak[MISSES] + 1, streak[STRENGTH] * decay
+                streak[MISSES], streak[STRENGTH] = streak[MISSES] + stride, streak[STRENGTH] * decay
                 if streak[MISSES] > rules.max_gap:
                     continue
             if box != NONE or streak[MISSES] == 0 or streak[SIGHTINGS] >= rules.min_sightings:

@@ -236,6 +236,14 @@ class Streaks(Settings):
     start_share: float = setting(
         "Trust in a new streak", "The share of its strength that a first sighting keeps.", 0.5, within=(0.01, 1)
     )
+    frame_rate: float | None = setting(
+        "Frame rate",
+        "The rate that these settings were made for. They are converted where frames come slower or faster. "
+        "Without it, every frame counts as one.",
+        None,
+        within=(0.01, 1000),
+        unit="frames a second",
+    )
     reset_after: float = setting(
         "Reset after", "A longer pause between frames ends every streak.", 5.0, within=(0.01, 3600), unit="seconds"
     )
