@@ -22,7 +22,7 @@ class Work:
 class Document(QObject):
     """Edits that pass the same `gesture`, such as the moves of one drag, make one undo step.
 
-    In the middle of a drag the picture comes first: only `scene_edited` is sent at once, and the other signals wait for
+    In a gesture the picture comes first: only `scene_edited` is sent at once, and the other signals wait for
     `announce`, which the picture calls when it has been redrawn.
     """
 
@@ -37,7 +37,6 @@ class Document(QObject):
         self.work = Work()
         self.history = QUndoStack(self)
         self._announced = self.work
-        self._gesture: object = None  # of the last edit
         self._holding_back = False
         self._overdue = QTimer(self, singleShot=True, interval=_LONGEST_WAIT_MS)
         self._overdue.timeout.connect(self.announce)
@@ -72,8 +71,7 @@ class Document(QObject):
 
     def _commit(self, work: Work, text: str, gesture: object) -> None:
         if work != self.work:
-            self._holding_back = gesture is not None and gesture is self._gesture and work.labels is self.labels
-            self._gesture = gesture
+            self._holding_back = gesture is not None and work.labels is self.labels
             self.history.push(_Step(self, work, text, gesture))
             self._holding_back = False
 
