@@ -28,17 +28,16 @@ def lanes_of(bench: Bench) -> list[Lane]:
     summary = bench.results.summary
     if summary is None:
         return []
-    results = summary.results
-    boxes = [Series(theme.GREEN, results.box_counts)]
-    if summary.pinned:
-        boxes.append(Series(REMOVED_COLOUR, summary.pinned.box_counts, filled=False))
+    boxes = [Series(theme.GREEN, summary.box_counts)]
+    if summary.pinned_box_counts is not None:
+        boxes.append(Series(REMOVED_COLOUR, summary.pinned_box_counts, filled=False))
     times = (
         Series(theme.BLUE, summary.scan_milliseconds),
         Series(theme.ORANGE, summary.block_milliseconds),
     )
     lanes = [
         Lane("Boxes", "Reported boxes on each frame. The line is scene A.", tuple(boxes)),
-        Lane("Fused pairs", "Pairs of body and part windows.", (Series(theme.PURPLE, results.fused_samples),)),
+        Lane("Fused pairs", "Pairs of body and part windows.", (Series(theme.PURPLE, summary.fused_samples),)),
         Lane(
             "Time (ms)",
             "The detectors in blue, and all later blocks in orange. The dashes are the frame budget.",

@@ -7,7 +7,7 @@ import numpy as np
 from scenetune.analysis.clip_results import ClipResults
 from scenetune.analysis.differences import Difference, compare
 from scenetune.analysis.evaluation import Curve, Evaluation, Outcome, evaluate
-from scenetune.arrays import Floats
+from scenetune.arrays import Floats, Ints
 from scenetune.formats import Labels
 from scenetune.formats.label_file import LabelFile
 
@@ -28,6 +28,10 @@ class Summary:
     pinned: ClipResults | None
     pinned_accuracy: Accuracy | None
     difference: Difference | None
+    # For each frame. An hour's take too long to gather on the interface's thread.
+    box_counts: Ints
+    pinned_box_counts: Ints | None
+    fused_samples: Ints
     scan_milliseconds: Floats
     block_milliseconds: Floats  # everything after the detectors
 
@@ -50,6 +54,9 @@ def summarise(results: ClipResults, pinned: ClipResults | None, labels: LabelFil
         pinned,
         _accuracy(pinned, truth) if pinned else None,
         difference,
+        results.box_counts,
+        pinned.box_counts if pinned else None,
+        results.fused_samples,
         1000 * results.seconds[:, :2].sum(axis=1),
         1000 * results.seconds[:, 2:].sum(axis=1),
     )
