@@ -67,16 +67,18 @@ def samples_by_cell(samples: Samples, cells: Cells, cell_order: Ints) -> tuple[F
 
 @subroutine
 def _measure(points: Array, weights: Array, sigmas: Array, origin: Array, units: Array) -> None:
+    greatest = 0.0
     for sample in range(len(points)):
-        units[0] = max(units[0], weights[sample])
-        for axis in range(len(origin)):
-            if points[sample, axis] < origin[axis]:
-                origin[axis] = points[sample, axis]
-    for row in range(len(sigmas)):
-        for axis in range(len(origin)):
-            units[1 + axis] += sigmas[row, axis]
+        greatest = max(greatest, weights[sample])
+    units[0] = greatest
     for axis in range(len(origin)):
-        units[1 + axis] /= len(sigmas)
+        lowest, summed = np.inf, 0.0
+        for sample in range(len(points)):
+            if points[sample, axis] < lowest:
+                lowest = points[sample, axis]
+        for row in range(len(sigmas)):
+            summed += sigmas[row, axis]
+        origin[axis], units[1 + axis] = lowest, summed / len(sigmas)
 
 
 @subroutine

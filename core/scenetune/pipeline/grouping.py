@@ -99,12 +99,12 @@ def _make_samples(
     weights: Array,
 ) -> None:
     """Centre, log height and, in five dimensions, the partner's centre (the paper's equation 6)."""
-    last_row, height, log_height = -1, 1.0, 0.0
+    last_row, height, log_height, volume = -1, 1.0, 0.0, 1.0
     for sample in range(len(rows)):
         row, partner = rows[sample], partner_rows[sample]
         if row != last_row:
             height = xyxy[row, 3] - xyxy[row, 1]
-            last_row, log_height = row, math.log(height)
+            last_row, log_height, volume = row, math.log(height), height**volume_power
         points[sample, 2], sigmas[sample, 2], weights[sample] = log_height, widths[2], strengths[row]
         for axis in range(2):
             points[sample, axis] = (xyxy[row, axis] + xyxy[row, axis + 2]) / 2
@@ -114,8 +114,7 @@ def _make_samples(
             for axis in range(2):
                 points[sample, 3 + axis] = (partner_xyxy[partner, axis] + partner_xyxy[partner, axis + 2]) / 2
                 sigmas[sample, 3 + axis] = widths[3 + axis] * height
-        if volume_power:
-            weights[sample] /= height**volume_power
+        weights[sample] /= volume
 
 
 @kernel
