@@ -46,7 +46,8 @@ def excerpt(tmp_path_factory):
     folder = tmp_path_factory.mktemp("excerpt")
     paths = Paths(folder / "excerpt.mp4", folder / "excerpt.scene.json")
     with open_video(DEMO_CLIP) as video, av.open(paths.source, "w") as output:
-        stream = output.add_stream("libx264", 10, {"crf": "18", "preset": "veryfast", "g": "12"})
+        repeatable = {"threads": "1", "x264-params": "cpu-independent=1"}
+        stream = output.add_stream("libx264", 10, {"crf": "18", "preset": "veryfast", "g": "12"} | repeatable)
         stream.codec_context.width, stream.codec_context.height = video.size_wh
         for frame in video.frames(range(FRAMES)):
             output.mux(stream.encode(av.VideoFrame.from_ndarray(frame.image, "bgr24")))

@@ -293,6 +293,16 @@ def test_a_written_video_plays_back(tmp_path, ending):
     assert open_video(path)[5].time == pytest.approx(0.5)
 
 
+def test_the_same_frames_are_written_as_the_same_file(tmp_path):
+    path, contents = tmp_path / "out.mp4", set()
+    for _ in range(12):
+        with writing_video(path, (160, 96), 25) as write:
+            for number in range(40):
+                write(numbered_image(number), number / 25)
+        contents.add(path.read_bytes())
+    assert len(contents) == 1
+
+
 def test_annotation_marks_boxes_and_polygons_on_a_copy():
     image = np.zeros((100, 200, 3), np.uint8)
     drawn = annotate(image, Detections([[20, 30, 60, 90]], ids=7), [np.array([[120, 10], [190, 10], [190, 90]])])

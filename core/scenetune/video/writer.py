@@ -61,7 +61,8 @@ def writing_video(path: Path, size_wh: Size, fps: float) -> Iterator[Callable[[I
             encoder.pix_fmt = "yuv420p"
             if codec == "libx264":
                 encoder.time_base = _CLOCK
-                encoder.options = {"crf": "21", "preset": "veryfast"}
+                # With AVX-512 and threads, x264 otherwise writes another file each time.
+                encoder.options = {"crf": "21", "preset": "veryfast", "x264-params": "cpu-independent=1"}
             else:
                 encoder.bit_rate = round(size_wh[0] * size_wh[1] * fps / 2)
             first_time: float | None = None
