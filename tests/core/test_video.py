@@ -16,6 +16,7 @@ from scenetune import Detections, ScenetuneError, open_video
 from scenetune.video.decoding import Run
 from scenetune.video.packets import PacketReader
 from scenetune.video.writer import annotate, writing_video
+from scenetune_resources import DEMO_CLIP
 
 
 def x264(settings=""):
@@ -295,10 +296,12 @@ def test_a_written_video_plays_back(tmp_path, ending):
 
 def test_the_same_frames_are_written_as_the_same_file(tmp_path):
     path, contents = tmp_path / "out.mp4", set()
-    for _ in range(12):
+    with open_video(DEMO_CLIP) as video:
+        frames = list(video.frames(range(30)))
+    for _ in range(8):
         with writing_video(path, (160, 96), 25) as write:
-            for number in range(40):
-                write(numbered_image(number), number / 25)
+            for frame in frames:
+                write(frame.image[150:246, 300:460], frame.time)
         contents.add(path.read_bytes())
     assert len(contents) == 1
 
