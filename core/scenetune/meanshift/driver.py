@@ -30,7 +30,7 @@ STEERING_REACH, STEERING_TOLERANCE = 3.0, 0.005  # for climbs that only choose w
 SAMPLE_COUNTS, CELL_SIDES = (200, 2_000, 10_000), (0.25, 1.0, 2.0)
 ROUGH_CELL_SIDE = 1.5
 FULL_CELL = 8  # samples; with fewer, the order of the cells makes a poor tree of them
-SAMPLES_A_THREAD = 8000
+SAMPLES_A_THREAD = 2000
 MAX_SAMPLES = 50_000_000  # about 10 GB in five dimensions
 MAX_DIMENSIONS = 32
 
