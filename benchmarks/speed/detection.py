@@ -117,8 +117,9 @@ def footage(inputs: Inputs) -> None:
 
 
 def threads(inputs: Inputs) -> None:
-    """A frame of the calibrated corridor, and one that is not enlarged and so takes very little work."""
-    scene, frames = Scene.load(inputs.corridor_scene), range(100, 200)
+    """The whole calibrated corridor, and the same not enlarged, which is very little work. The time is for a frame."""
+    with open_video(inputs.corridor) as video:
+        scene, frames = Scene.load(inputs.corridor_scene), range(len(video))
     comparison_heading("First", "Second")
     for name, work, its_scene in (
         ("`run_job`", ours.jobs, scene),

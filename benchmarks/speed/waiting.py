@@ -56,5 +56,6 @@ def window(inputs: Inputs) -> None:
     """The workbench's own benchmark, and then its edits on the calibrated corridor."""
     headless = {} if os.environ.get("DISPLAY") else {"QT_QPA_PLATFORM": "offscreen"}
     command = [sys.executable, Path(__file__).parents[1] / "window.py"]
-    for arguments in ([], [inputs.corridor, "--scene", inputs.corridor_scene, "--only", "edits"]):
+    corridor = [inputs.corridor, "--scene", inputs.corridor_scene, "--only", "edits"]
+    for arguments in (["--keep", inputs.scratch / "window"], corridor):
         subprocess.run([*command, *arguments], env=os.environ | headless, check=True)
