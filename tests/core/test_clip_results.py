@@ -1,5 +1,6 @@
 """Whole-clip results, previews, differences and surveys, on windows written by hand."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -107,6 +108,18 @@ def test_streaks_keep_their_ids_through_an_edit(windows, checkpoint):
     assert not after.exact
     assert after.detections.ids.tolist() == before.detections.ids.tolist()
     assert before.detections.ids.max() > 5
+
+
+@pytest.mark.parametrize(("copies", "replayed"), [(1, 4), (3000, 1)])
+def test_an_edit_in_a_crowd_replays_fewer_frames_and_keeps_the_ids(windows, copies, replayed):
+    body = windows.body
+    crowded = replace(windows, body=body[np.arange(len(body)).repeat(np.where(body.frames == 125, copies, 1))])
+    store = store_of(crowded)
+    previewer = Previewer(store)
+    before = previewer.preview(125, SCENE, list(ClipResults(SCENE).extend(store, FRAMES))[-1], Effort.EXACT)
+    after = previewer.preview(125, SCENE.edit({"output.half_strength": 2}), None)
+    assert len(after.trace.windows.frames) == replayed
+    assert after.detections.ids.tolist() == before.detections.ids.tolist() != []
 
 
 @pytest.mark.parametrize("has_results", [True, False])

@@ -17,6 +17,7 @@ from scenetune.scene import Scene
 
 WARM_UP_FRAMES = 2  # when nothing is known of the streaks
 EDIT_FRAMES = 3  # when they are known for the scene before an edit
+EDIT_WINDOWS = 8000  # in those frames; a crowd gets fewer frames, so that a drag keeps up
 REPLAY_FRAMES = 24  # replaying this many still feels instant, and streaks have all but forgotten what came before
 TRAIL_FRAMES = 40
 
@@ -72,8 +73,9 @@ class Previewer:
         self, frame: int, scene: Scene, results: ClipResults | None, effort: Effort = Effort.QUICK
     ) -> Preview | None:
         """None if the frame is not scanned. `results` may be those of an earlier scene."""
-        if not self.store.has(frame):
+        if (windows := self.store.get(range(frame, frame + 1))) is None:
             return None
+        edit_start = frame - min(EDIT_FRAMES, EDIT_WINDOWS // max(1, len(windows.body) + len(windows.part)))
         self._starts = [start for start in self._starts if abs(frame - start.frame) <= REPLAY_FRAMES]
         earliest = frame
         while earliest > max(0, frame - REPLAY_FRAMES) and self.store.has(earliest - 1):
@@ -82,9 +84,9 @@ class Previewer:
         if effort is Effort.WARM and not (start and start.since <= earliest):
             start = self._borrowed_start(earliest, frame, scene, results) or _Start(earliest, scene, earliest)
         first = max(earliest, frame - WARM_UP_FRAMES)
-        start = start or self._borrowed_start(frame - EDIT_FRAMES, frame, scene, None) or _Start(first, scene, first)
+        start = start or self._borrowed_start(edit_start, frame, scene, None) or _Start(first, scene, first)
         # The stops on the way leave starts for the edits that may follow.
-        for stop in (frame - REPLAY_FRAMES, frame - EDIT_FRAMES, frame + 1):
+        for stop in (frame - REPLAY_FRAMES, edit_start, frame + 1):
             if start.frame < stop:
                 if (reached := self._run(start, stop)) is None:
                     return None
