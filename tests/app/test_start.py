@@ -112,7 +112,7 @@ def test_analysis_takes_the_current_frame_first_shows_progress_and_can_be_stoppe
         scan.allow(2)
         user.wait(lambda: results.preview and transport.progress.value() == len(scan.frames) == 2)
         assert 47 in scan.frames
-        assert transport.status.text() == "Analysing 2 of 48 frames"
+        assert transport.status.text() == "Analysing: 4%"
         user.press(transport.stop)
     finally:
         scan.allow()

@@ -16,7 +16,7 @@ from scenetune_app.widgets.progress import ErrandProgress
 
 class CalibratePage(Page):
     key, title, glyph = "calibrate", "Calibrate", "auto-fix"
-    purpose = "Learn the site from its footage, in about a minute. Every result can be edited, declined or undone."
+    purpose = "Learn the site from its footage, in under a minute. Every result can be edited, declined or undone."
     blocks = ("perspective", "size_check", "motion", "box", "reference_picture")
 
     def __init__(self, bench: Bench, calibrator: Calibrator) -> None:

@@ -41,7 +41,7 @@ class Transport(QWidget):
         self.speed.activated.connect(lambda index: playback.set_speed(SPEEDS[index]))
         self.status = label(role="note")
         self.progress = QProgressBar(textVisible=False)
-        self.progress.setFixedWidth(130)
+        self.progress.setFixedWidth(80)
         self.stop = icon_button(
             "stop-circle-outline", "Stop or resume the analysis", lambda: set_analysing(not bench.results.analysing)
         )
@@ -82,17 +82,18 @@ class Transport(QWidget):
     def _show_progress(self) -> None:
         results, summary = self._bench.results, self._bench.results.summary
         done, count = int(results.scanned.sum()), len(results.scanned)
-        self.progress.setVisible(done < count)
+        self.progress.setVisible(results.ready and done < count)
         self.stop.setVisible(done < count)
         self.progress.setMaximum(max(1, count))
         self.progress.setValue(done)
+        self.progress.setToolTip(f"{done:,} of {count:,} frames are analysed.")
         set_icon(self.stop, "stop-circle-outline" if results.analysing else "play-circle-outline")
         if results.clip is None:
             text = ""
         elif not results.ready:
-            text = "Preparing the detector. The first start takes a while."
+            text = "Preparing (slow on the first start)"
         elif done < count:
-            text = f"{'Analysing' if results.analysing else 'Analysis stopped at'} {done:,} of {count:,} frames"
+            text = f"{'Analysing:' if results.analysing else 'Analysis stopped at'} {100 * done // count}%"
         elif summary and self._bench.summary_is_current and summary.results.frame_count == count:
             text = f"{len(summary.results.detections):,} boxes in the clip"
         else:
