@@ -1,6 +1,6 @@
 """Accuracy on the labelled clips: the default scene, the paper's comparison, and calibration.
 
-DATA holds caviar/, pets09-s2l1/, tud-stadtmitte/ and baselines/, as docs/benchmarks.md describes. Windows are stored,
+DATA holds caviar/, pets09-s2l1/, tud-stadtmitte/ and baselines/, as docs/accuracy.md describes. Windows are stored,
 so only the first run of a table scans.
 """
 

@@ -25,7 +25,7 @@ PARTS = {
 
 
 def main(
-    data: Annotated[Path, typer.Argument(help="The footage that docs/benchmarks.md describes.")],
+    data: Annotated[Path, typer.Argument(help="The footage that docs/accuracy.md describes.")],
     parts: Annotated[list[str] | None, typer.Argument(help=f"Only these of: {', '.join(PARTS)}.")] = None,
     keep: Annotated[Path | None, typer.Option(help="A folder that keeps the made inputs for the next time.")] = None,
 ) -> None:
