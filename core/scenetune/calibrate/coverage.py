@@ -6,7 +6,7 @@ import shapely
 from scenetune.arrays import Size
 from scenetune.calibrate.perspective import reshaped
 from scenetune.calibrate.proposals import Proposal
-from scenetune.pipeline.scanner import MAX_UPSCALE, Scanner, automatic_upscale, load_detectors
+from scenetune.pipeline.scanner import MAX_UPSCALE, Scanner, load_detectors, upscale_for
 from scenetune.scene import Scene
 from scenetune.scene.blocks import BoxShape
 from scenetune.scene.perspective import Perspective, Region
@@ -33,7 +33,8 @@ def propose(scene: Scene, size_wh: Size) -> Proposal:
     widening = min(2.0, max(1.0, scene.perspective.spread / USUAL_SPREAD))
     region = usual_region.edit({name: round(usual_region.get(name) ** widening, 3) for name in ("shortest", "tallest")})
     needed = (bottom - top) / max(_smallest_in_view(scene.perspective) * size_wh[1], 1)
-    upscale, usual, whole = min(needed, MAX_UPSCALE), automatic_upscale(size_wh), max(work(None, None), 1)
+    usual = upscale_for(Scene(), size_wh, detectors[0].model)
+    upscale, whole = min(needed, MAX_UPSCALE), max(work(None, None), 1)
     while upscale > usual and work(upscale, region) > WORK_SHARE * whole:
         upscale = max(usual, upscale / 1.1)
     upscale = round(max(upscale, 0.05), 3)

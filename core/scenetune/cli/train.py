@@ -59,5 +59,9 @@ def train(
         say(note)
     for each, ap in trained.validation.items():
         say(f"C = {each:g}: AP {ap:.3f} on held-out images{', chosen' if each == trained.cost else ''}")
-    (width, height), search = trained.model.geometry.window_wh, Detector(trained.model).search
-    say(f"Wrote {output}: a window of {width}x{height} at upscale {search.upscale:g}.")
+    geometry, upscale = trained.model.geometry, Detector(trained.model).search.upscale
+    (width, height), (left, top, right, bottom) = geometry.window_wh, geometry.object_box
+    say(
+        f"Wrote {output}: a window of {width}x{height} at upscale {upscale:g}, "
+        f"for objects from {(right - left) / upscale:.0f}x{(bottom - top) / upscale:.0f} pixels."
+    )

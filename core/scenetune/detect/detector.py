@@ -93,7 +93,7 @@ class Detector:
             search.scale_step,
             min(min_score, LOWEST_SCORE),
             pyramid or search.scheme,
-            upscale=search.upscale,
+            upscale=search.upscale_at(len(checked_image(image))),
             overhang=search.overhang,
         )
         return suppress(self.model.geometry.objects(windows.xyxy), windows.scores, search, min_score)

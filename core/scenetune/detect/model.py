@@ -40,6 +40,11 @@ class Search(BaseModel):
     max_overlap: float = Field(0.3, ge=0, le=1)  # the intersection over union at which a weaker box is suppressed
     max_covered: float = Field(0.7, ge=0, le=1)  # the same, for the share of the smaller box
     threshold: float = 0.0  # the raw score above which a box is reported
+    image_height: int | None = Field(None, ge=1)  # usual among the training images
+
+    def upscale_at(self, height: int) -> float:
+        """Large objects are a share of the frame, so a smaller frame than in training is reduced less."""
+        return max(self.upscale, min(1.0, self.upscale * (self.image_height or height) / max(1, height)))
 
 
 class _Versioned(BaseModel):

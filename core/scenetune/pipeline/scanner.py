@@ -40,7 +40,7 @@ def automatic_upscale(size_wh: Size) -> float:
 def upscale_for(scene: Scene, size_wh: Size, model: Model | None = None) -> float:
     """A camera's substream is enlarged more than its main stream, so that both find the same objects."""
     reference = scene.reference_size or size_wh
-    trained = model and model.description.search and model.description.search.upscale
+    trained = model and model.description.search and model.description.search.upscale_at(reference[1])
     return (scene.scan.upscale or trained or automatic_upscale(reference)) * reference[1] / max(1, size_wh[1])
 
 

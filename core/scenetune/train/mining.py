@@ -45,6 +45,16 @@ def view_of(still: Still, image: Image, number: int, mirror: bool, seed: int) ->
     return View(cv2.flip(image, 1) if mirror and number % 2 else image, *moved)
 
 
+def cropped(view: View, side: int, number: int, seed: int) -> View:
+    """At most `side` pixels each way, around one of the objects. Views take the objects in turn."""
+    size, box = np.array(view.image.shape[1::-1]), view.xyxy[(number + seed) % len(view.xyxy)]
+    kept = np.minimum(size, np.maximum(side, np.ceil(2 * (box[2:] - box[:2])))).astype(int)
+    share = np.random.default_rng([seed, number]).uniform(0.4, 0.6, 2)
+    left, top = corner = ((box[:2] + box[2:]) / 2 - share * kept).astype(int).clip(0, size - kept)
+    image = view.image[top : top + kept[1], left : left + kept[0]]
+    return View(image, view.xyxy - np.tile(corner, 2), view.ignored - np.tile(corner, 2))
+
+
 @dataclass(frozen=True)
 class Pool:
     """The first `truths` windows are the best fit to each object that the window can fit."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from scenetune.formats.stills import Still, as_labels
 from scenetune.progress import Progress, quietly
 from scenetune.threads import map_threaded
 from scenetune.train.design import PART_SHARE, Options, design
-from scenetune.train.mining import Pool, mine, view_of
+from scenetune.train.mining import Pool, cropped, mine, view_of
 from scenetune.train.mmod import Mmod
 from scenetune.train.scoring import detect_all, parts_of
 from scenetune.train.window_svm import WindowSvm
@@ -31,6 +32,7 @@ MOST_BACKGROUNDS = 200
 MOST_VALIDATED = 100  # images
 ENOUGH_OBJECTS = 350  # fewer are seen in more views
 MOST_VIEWS = 8
+VIEW_SIDE = 1600  # upscaled pixels of each view but the first, which has shown all the background
 WINDOWS_KEPT = 16_000  # in all
 
 
@@ -102,7 +104,8 @@ def train_detector(
         notes.append("Only one image has usable boxes, so C was not cross-validated.")
     record = {"method": options.method, "cost": cost, "mirror": options.mirror, "label": options.label}
     record |= {"images": len(stills), "objects": objects, "views": views}
-    search = detector.search.model_copy(update={"threshold": threshold})
+    image_height = median_low(still.size_wh[1] for still in stills)
+    search = detector.search.model_copy(update={"threshold": threshold, "image_height": image_height})
     final = detector.model.description.model_copy(update={"search": search, "training": record})
     return Trained(Model(final, detector.model.weights), cost, validation, notes)
 
@@ -129,12 +132,15 @@ class _Miner:
         self.pools: list[list[Pool]] = [[] for _ in self._all]
 
     def mine(self, detector: Detector, stage: str) -> list[Pool]:
+        side = math.ceil(VIEW_SIDE / detector.search.upscale)
+
         def work(number: int) -> list[Pool]:
             still, earlier, pools = self._all[number], self.pools[number], []
             image, room = still.read(), self._room + 4 * len(still.xyxy)
             for each in range(self._views[number]):
                 self._progress(stage, number / len(self._all))
                 view = view_of(still, image, each, self._mirror, number)
+                view = cropped(view, side, each, number) if each else view
                 pools.append(mine(detector, view, earlier[each] if earlier else None, room, number))
             return pools
 
