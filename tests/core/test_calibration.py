@@ -164,7 +164,7 @@ def test_a_moving_camera_gets_nothing_that_needs_a_fixed_one(images, tmp_path):
 
 def test_progress_can_cancel(video):
     def cancel(stage, done):
-        if stage == "Looking for people":
+        if stage == "Surveying the footage":
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

@@ -13,6 +13,7 @@ PLAIN = {
         "max_distance": 0.5,
         "gate_x": 0.3,
         "gate_y": 0.3,
+        "first_step": 1,
         "gate_scale": 1.5,
         "max_gap": 2,
         "min_sightings": 2,
@@ -61,12 +62,23 @@ def test_a_miss_counts_once_a_frame_however_many_other_boxes_there_are():
         (window(100, 100, frame=1, look=1), {}, False),
         (window(100, 100, frame=1, look=1), {"streaks.descriptor": "gradients"}, False),
         (window(100, 100, frame=1, look=1), {"streaks.max_distance": 2}, True),
+        (window(189, 189, frame=1), {"streaks.first_step": 3}, True),
+        (window(191, 100, frame=1), {"streaks.first_step": 3}, False),
+        (window(219, 159, frame=1), {"box.width": 4}, False),
+        (window(219, 129, frame=1), {"box.width": 4}, True),
+        (window(221, 100, frame=1), {"box.width": 4}, False),
         (window(249, 100, frame=1), {"streaks.gate_unit": "frame-height"}, True),
         (window(251, 100, frame=1), {"streaks.gate_unit": "frame-height"}, False),
     ],
 )
 def test_the_gates(second, changes, same):
     assert trace_of(PLAIN | changes, [window(100, 100), second], frames=2).detections.ids.tolist() == [1, 2 - same]
+
+
+@pytest.mark.parametrize(("last_left", "ids"), [(260, [1, 1, 1]), (300, [1, 1, 1, 2])])
+def test_only_a_first_step_has_the_wider_gates(last_left, ids):
+    fast = [window(left, 100, frame=frame) for frame, left in enumerate((100, 180, last_left))]
+    assert trace_of(PLAIN | {"streaks.first_step": 3}, fast, frames=3).streaked.boxes.ids.tolist() == ids
 
 
 @pytest.mark.parametrize("lefts", [(112, 122), (122, 112)])

@@ -7,16 +7,19 @@ import pytest
 from scipy.optimize import minimize
 from typer.testing import CliRunner
 
-from scenetune import Detections, Detector, Scene, ScenetuneError, open_video
+from scenetune import Detections, Detector, Pipeline, Scene, ScenetuneError, open_video
 from scenetune.analysis.evaluation import evaluate
+from scenetune.calibrate import coverage
 from scenetune.cli.program import build_program
 from scenetune.detect.model import Search
+from scenetune.detections import overlaps
 from scenetune.formats import Labels
 from scenetune.formats.stills import Still, as_labels
 from scenetune.pipeline import Scanner
+from scenetune.scene.perspective import Perspective, Plane
 from scenetune.train.clips import stills_of_clip
 from scenetune.train.design import Options, design
-from scenetune.train.mining import FALSE_ALARM, Pool, view_of
+from scenetune.train.mining import FALSE_ALARM, Pool, cropped, view_of
 from scenetune.train.mmod import BIAS_FEATURE, Mmod
 from scenetune.train.scoring import as_seen_by, detect_all
 from scenetune.train.trainer import train_detector
@@ -112,17 +115,60 @@ def test_progress_can_cancel(last_stage):
         train_detector(rings(0, 2), Options(), progress=progress)
 
 
+def with_bus(image, left, top, height):
+    bus = np.full((25, 100), 230, np.uint8)
+    bus[4:11, (np.arange(100) % 12) > 3] = 20
+    for x in (20, 80):
+        cv2.circle(bus, (x, 20), 5, 0, -1)
+    image[top : top + height, left : left + 4 * height] = cv2.resize(bus, (4 * height, height))
+    return [left, top, left + 4 * height, top + height]
+
+
+@pytest.fixture(scope="module")
+def bus_scene(tmp_path_factory):
+    random, stills = np.random.default_rng(0), []
+    for number in range(10):
+        image = cv2.resize(random.integers(60, 200, (9, 12), np.uint8), (480, 240))
+        box = with_bus(image, *random.integers((0, 0, 60), (150, 150, 80)).tolist())
+        stills.append(Still(str(number), image.view, (480, 240), np.array([box], float)))
+    path = tmp_path_factory.mktemp("bus") / "bus.npz"
+    train_detector(stills, Options(cost=10)).model.save(path)
+    return Scene().edit({"scan.body_model": str(path), "scan.part_model": None})
+
+
+@pytest.mark.parametrize("reduction", [1, 2], ids=["as trained", "on a substream"])
+def test_a_wide_object_gets_one_box_and_one_streak_by_default(bus_scene, reduction):
+    site = cv2.resize(np.random.default_rng(1).integers(60, 200, (9, 12), np.uint8), (480, 240))
+    pipeline, ids = Pipeline(bus_scene), set()
+    for frame in range(20):
+        image = site.copy()
+        truth = np.array([with_bus(image, 30 + 7 * frame, 90, 64)]) / reduction
+        found = pipeline.process(cv2.resize(image, None, fx=1 / reduction, fy=1 / reduction)).detections
+        assert (overlaps(found.xyxy, truth) > 0.6).tolist() == [[True]]
+        ids |= {*found.ids}
+    assert len(ids) == 1
+
+
+def test_calibration_scans_no_finer_than_a_large_objects_model(bus_scene):
+    far_floor = Perspective(plane=Plane(top=0, bottom=0.4))
+    proposal = coverage.propose(bus_scene.edit({"perspective": far_floor}), (480, 240))
+    assert proposal.changes["scan.upscale"] < 1
+
+
 def test_the_window_has_the_boxes_shape():
     boxes = np.array([[0, 0, 300, 100], [0, 200, 330, 310], [400, 0, 420, 200]], float)
     left, top, right, bottom = design([Still("cars", None, (640, 480), boxes)], Options()).object_box
     assert (right - left) / (bottom - top) == pytest.approx(3)
 
 
+@pytest.mark.parametrize("side", [100, 1000])
 @pytest.mark.parametrize("number", range(5))
-def test_boxes_follow_the_picture_into_every_view(number):
+def test_boxes_follow_the_picture_into_every_view(number, side):
     image = np.zeros((200, 300), np.uint8)
     image[50:90, 40:70] = 255
     view = view_of(Still("", image.view, (300, 200), np.array([[40.0, 50, 70, 90]])), image, number, True, 0)
+    view = cropped(view, side, number, 0)
+    assert view.image.shape == (min(side, 200), min(side, 300))
     rows, columns = np.nonzero(view.image > 127)
     assert [columns.mean() + 0.5, rows.mean() + 0.5] == pytest.approx(view.xyxy.reshape(2, 2).mean(axis=0), abs=0.5)
     assert len(rows) == pytest.approx(np.diff(view.xyxy.reshape(2, 2), axis=0).prod(), rel=0.05)

@@ -36,7 +36,7 @@ def from_outlines(scene: Scene, tracks: Tracks, foregrounds: Sequence[Floats], s
             if left and right and filled[COLUMNS // 2] > 0.6:
                 widths.append((left + right - 1) / COLUMNS)
     if len(widths) < LEAST_OUTLINES:
-        return Proposal(TITLE, "Left alone: too few people were seen clear of others.")
+        return Proposal(TITLE, "Left alone: too few objects were seen clear of others.")
     measured = WIDTH_PER_OUTLINE * np.quantile(widths, OUTLINE_RANK) / np.median(people.widths / people.heights)
     width = round(scene.box.width * float(np.clip(measured**OUTLINE_TRUST, 0.7, 1.05)), 3)
     return Proposal(TITLE, f"Boxes {width:.2f} times as wide, from {len(widths)} outlines.", {"box.width": width})

@@ -197,7 +197,7 @@ def _fitted(
             scene = applied(scene, [proposal])
     # The picture may hold somebody who stood still, which keeps motion evidence soft. Labels can rule that out.
     if scene.motion.enabled and gain_over(scene)(scene.edit(FIRM_MOTION)) > -2 * TOLERATED_LOSS:
-        text = "No labelled person is part of the reference picture, so what matches it weighs still less."
+        text = "No labelled object is part of the reference picture, so what matches it weighs still less."
         proposals.append(Proposal("Motion evidence from labels", text, dict(FIRM_MOTION)))
         scene = scene.edit(FIRM_MOTION)
     changes = search(scene, gain_over(scene), CAUTION / count_people(people) ** 0.5, TRIALS, seed, progress)
@@ -226,7 +226,7 @@ def _merit(evaluation: Evaluation, max_false_per_frame: float | None) -> float:
 def _threshold(scene: Scene, curve: Curve, max_false_per_frame: float | None) -> Proposal:
     title = "Threshold from labels"
     if not curve.recall.max(initial=0):
-        return Proposal(title, "Left alone: no labelled person was found.")
+        return Proposal(title, "Left alone: no labelled object was found.")
     if max_false_per_frame is None:
         # The highest point is partly chance, so the threshold moves only as far as the plateau round it.
         plateau = curve.scores[curve.f1 >= curve.f1.max() - 0.02]

@@ -47,5 +47,5 @@ def with_weakest_people(threshold: Proposal, tracks: Tracks) -> Proposal:
         return threshold
     last, first_doubtful = np.append(tracks.strength[weak], 0)[surplus.argmax() :][:2]
     half = round(max(0.001, MARGIN * float(last), float(np.sqrt(last * first_doubtful))), 3)
-    text = f"This detector's weak boxes are people here. Boxes are reported from {half:g}, which now scores 0.5."
+    text = f"This detector's weak boxes are real here. Boxes are reported from {half:g}, which now scores 0.5."
     return Proposal(threshold.title, text, threshold.changes | {"output.half_strength": half})

@@ -58,7 +58,7 @@ def propose(boxes: Detections, size_wh: Size) -> tuple[Proposal, Evidence]:
     """From boxes that are believed to be people, with their streaks as ids."""
     evidence = gather(boxes, size_wh)
     if len(evidence.x) < 3:
-        return Proposal(TITLE, "Left alone: too few people were seen in full. Mark two or three by hand."), evidence
+        return Proposal(TITLE, "Left alone: too few objects were seen in full. Mark two or three by hand."), evidence
     perspective, agrees = _fit(evidence, size_wh[0] / size_wh[1], _start(evidence, size_wh[0] / size_wh[1]))
     evidence = replace(evidence, agrees=agrees)
     agreement = float(np.average(agrees, weights=evidence.weight))
@@ -70,7 +70,7 @@ def propose(boxes: Detections, size_wh: Size) -> tuple[Proposal, Evidence]:
     text = f"From {streaks} streak{'s' * (streaks > 1)}, {low} to {high} pixels tall; {agreement:.0%} of them agree."
     if streaks < 3:
         perspective = perspective.edit({"spread": max(perspective.spread, 0.25)})
-        text += " The spread is widened, because so few people say little about the heights of others."
+        text += " The spread is widened, because so few objects say little about the heights of others."
     elif agreement < 0.8:
         perspective = perspective.edit({"spread": round(perspective.spread * 1.5, 3)})
         text += " The spread is widened for those that do not."

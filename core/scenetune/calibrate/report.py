@@ -61,7 +61,7 @@ def _scene(calibration: Calibration) -> str:
     background = reference.decode(scene.reference_picture) if scene.reference_picture else image
     series = [
         Series(name, colour, evidence.foot[chosen] * height, evidence.height[chosen] * height, dots=True)
-        for name, colour, chosen in (("People seen", BLUE, evidence.agrees), ("Set aside", GREY, ~evidence.agrees))
+        for name, colour, chosen in (("Objects seen", BLUE, evidence.agrees), ("Set aside", GREY, ~evidence.agrees))
     ]
     if scene.perspective:
         rows = np.linspace(0, 1, 50)

@@ -67,7 +67,7 @@ def propose(
     With `labelled_frames` only those frames are used.
     """
     if len(people) < LEAST_POSITIVES or count_people(people) < LEAST_PEOPLE:
-        return Proposal(TITLE, "Left alone: a model trained on so few people would miss others.")
+        return Proposal(TITLE, "Left alone: a model trained on so few objects would miss others.")
     model = load_detectors(scene)[0].model
     is_refitted = model.description.name.endswith(TRAINED_FROM)
     if is_refitted and labelled_frames is None:
@@ -87,7 +87,7 @@ def propose(
     if after <= before:
         return Proposal(TITLE, f"Left alone: the refitted model was no better. {figures}")
     solution = _refit(original, examples, np.ones_like(later))
-    note = f"Refitted on {examples.positive.sum()} views of one camera's people."
+    note = f"Refitted on {examples.positive.sum()} views of one camera's objects."
     name = model.description.name if is_refitted else name_after(scene.scan.body_model)
     description = model.description.model_copy(update={"bias": float(solution[-1]), "name": name, "note": note})
     refitted = Model(description, solution[:-1].reshape(model.weights.shape).astype(np.float32))
@@ -97,9 +97,7 @@ def propose(
         refitted.save(path)
     except (OSError, ScenetuneError):
         return Proposal(TITLE, f"Left alone: the new model cannot be written to {path.parent}.")
-    return Proposal(
-        TITLE, f"Refitted on {examples.positive.sum():,} views of people. {figures}", {"scan.body_model": str(path)}
-    )
+    return Proposal(TITLE, f"Refitted on {examples.positive.sum():,} views. {figures}", {"scan.body_model": str(path)})
 
 
 def _refit(original: Floats, examples: Examples, used: Mask) -> Floats:

@@ -10,12 +10,13 @@ from scenetune.detections import Detections
 from scenetune.pipeline.fusion import find_pairs, fusion_window, offsets
 from scenetune.pipeline.trace import NONE, Trace
 from scenetune.scene import FusionWindow, Scene
+from scenetune.scene.reach import reach_units
 
 LEAST_PEOPLE_SEEN = 20  # sightings
 LEAST_PAIRS = 200
 ANYWHERE_ON_THE_BODY = FusionWindow(x=(-0.4, 1), y=(-0.25, 1), scale=(0.1, 3.5))
 
-USUAL_SCATTER = np.array([0.031, 0.054, 0.12])  # of one person's windows: x and y in heights, and log size
+USUAL_SCATTER = np.array([0.031, 0.054, 0.12])  # of one person's windows: x and y in reach units, and log size
 # Seconds. A single box from another detector jitters more than the mean of many windows, and is missed less often.
 MEMORIES = {"gap_decay": 0.3, "hidden_decay": 2.0, "score_memory": 0.2, "place_memory": 0.04, "size_memory": 0.35}
 OUTSIDE_MEMORIES = {"gap_decay": 0.18, "hidden_decay": 1.0, "place_memory": 0.06, "size_memory": 0.2}
@@ -47,7 +48,7 @@ def fusion_windows(trace: Trace, tracks: Tracks) -> Proposal:
         layout, ANYWHERE_ON_THE_BODY if layout.outside else _window(middles, 2.5 * reaches), bodies, parts
     )
     if len(pairs.body_rows) < (LEAST_PEOPLE_SEEN if layout.outside else LEAST_PAIRS):
-        text = "From the two models' geometry, since too few people were large enough to show their parts."
+        text = "From the two models' geometry, since too few objects were large enough to show their parts."
         return Proposal(title, text, {"fusion.enabled": True, "fusion.window": expected})
     seen = offsets(layout, bodies.xyxy[pairs.body_rows], parts.xyxy[pairs.part_rows])
     seen[:, 2] = np.log(seen[:, 2])
@@ -59,7 +60,7 @@ def fusion_windows(trace: Trace, tracks: Tracks) -> Proposal:
         middles = np.average(seen, axis=0, weights=weights)
         sigmas = np.sqrt(np.average((seen - middles) ** 2, axis=0, weights=weights))
         window = _window(middles, np.clip(1.5 * sigmas, 0.7 * reaches, 1.4 * reaches))
-    text = f"From {len(seen):,} pairs of body and part on this site's people."
+    text = f"From {len(seen):,} pairs of body and part on this site's objects."
     return Proposal(title, text, {"fusion.enabled": True, "fusion.window": window})
 
 
@@ -75,22 +76,20 @@ def bandwidths(trace: Trace, tracks: Tracks) -> Proposal:
     """In step with how widely one person's windows scatter here."""
     title = "Bandwidths"
     if tracks.people.sum() < LEAST_PEOPLE_SEEN:
-        return Proposal(title, "Left alone: too few people were seen.")
+        return Proposal(title, "Left alone: too few objects were seen.")
     if trace.windows.layout.outside and trace.scene.outside.suppressed == "yes":
         return Proposal(title, "Left narrow: there is nothing to group, and neighbours must stay apart.")
     owners, rows = _people_windows(trace, tracks)
     windows = trace.body.boxes[rows]
     if not len(windows):
-        return Proposal(title, "Left alone: the people were found by their parts alone.")
-    places = (windows.centres - owners.centres) / owners.heights[:, None]
+        return Proposal(title, "Left alone: the objects were found by their parts alone.")
+    places = (windows.centres - owners.centres) / np.column_stack(reach_units(owners.widths, owners.heights))
     errors = np.column_stack([places, np.log(windows.heights / owners.heights)])
     scatter = np.sqrt(np.average(errors**2, axis=0, weights=windows.scores))
     x, y, scale = np.sqrt(scatter / USUAL_SCATTER).clip(0.75, 1.33).tolist()
     usual = Scene().grouping.bandwidth
     bandwidth = {"x": round(usual.x * x, 4), "y": round(usual.y * y, 4), "scale": round(usual.scale**scale, 3)}
-    text = "One person's windows scatter by {:.1%} of their height across, {:.1%} down and {:.1%} in size.".format(
-        *scatter
-    )
+    text = "One object's windows scatter by {:.1%} across, {:.1%} down and {:.1%} in size.".format(*scatter)
     return Proposal(title, text, {"grouping.bandwidth": bandwidth, "fusion.bandwidth": bandwidth})
 
 
@@ -107,20 +106,22 @@ def streak_timing(fps: float, outside: bool) -> dict[str, float]:
 
 
 def streak_gates(tracks: Tracks, sample: Sample) -> Proposal:
-    """Wide enough for the fastest walker's first step, before any speed is known."""
+    """Wide enough for the fastest walker to stop or start."""
     fps, people = sample.video.fps, tracks.steady[tracks.people]
     people = people[np.lexsort((people.frames, people.ids))]
     steps = (np.diff(people.ids) == 0) & (np.diff(people.frames) == 1)
     changes: dict[str, object] = {"streaks.enabled": True, **streak_timing(fps, bool(sample.source))}
     text = f"Gaps of up to {changes['streaks.max_gap']} frames at {fps:.3g} frames a second."
     if steps.sum() < LEAST_PEOPLE_SEEN:
-        return Proposal("Streaks", f"{text} The gates are left alone: too few people were followed.", changes)
-    speeds = abs(np.diff(people.centres, axis=0) / people.heights[1:, None])[steps] * sample.rate
-    fast = np.percentile(speeds, 95, axis=0)
+        return Proposal("Streaks", f"{text} The gates are left alone: too few objects were followed.", changes)
+    speeds = abs(np.diff(people.centres, axis=0))[steps] * sample.rate
+    fast = np.percentile(speeds / np.column_stack(reach_units(people.widths, people.heights))[1:][steps], 95, axis=0)
     # Somebody may run where everyone seen so far has walked.
     gate_x, gate_y = (0.15 + np.maximum(1.5 * fast, (1.5, 0.75)) / fps).clip(max=5).round(3).tolist()
     changes |= {"streaks.gate_unit": "box-height", "streaks.gate_x": gate_x, "streaks.gate_y": gate_y}
-    return Proposal("Streaks", f"{text} Fast walkers cross {fast[0]:.1f} of their height a second.", changes)
+    return Proposal(
+        "Streaks", f"{text} The fast ones cross {np.percentile(speeds[:, 0], 95):.0f} pixels a second.", changes
+    )
 
 
 def metric_scaling(scene: Scene, tracks: Tracks, height: int) -> Proposal:
@@ -130,12 +131,12 @@ def metric_scaling(scene: Scene, tracks: Tracks, height: int) -> Proposal:
     rows = people.centres[:, 1] / height
     fit = "Windows weigh more as they fit the perspective. " if scene.perspective else ""
     if count_people(people) < 5 or rows.std() < 0.03:
-        text = f"{fit}The ramp is flat: too few people were seen on different rows."
+        text = f"{fit}The ramp is flat: too few objects were seen on different rows."
         return Proposal("Metric scaling", text, changes | {"scaling.tau": 1.0, "scaling.theta": 0.0})
     gain = np.polyfit(rows, np.log(people.scores + 0.1 * tracks.usual_strength), 1)[0]
     theta = float(np.clip(-RAMP_SHARE * gain, -0.4, 0.4))
     tau = 1 + theta * (1 - float(rows.mean()))
-    text = f"{fit}A ramp from {tau - theta:.2f} at the top to {tau:.2f} brings near and far people's strengths closer."
+    text = f"{fit}A ramp from {tau - theta:.2f} at the top to {tau:.2f} brings near and far strengths closer."
     return Proposal("Metric scaling", text, changes | {"scaling.tau": round(tau, 3), "scaling.theta": round(theta, 3)})
 
 
@@ -143,10 +144,10 @@ def operating_point(tracks: Tracks) -> Proposal:
     """Puts the score 0.5 at a fixed share of what this site's people reach."""
     title = "Threshold"
     if tracks.people.sum() < LEAST_PEOPLE_SEEN:
-        return Proposal(title, "Left alone: too few people were seen to tell what they score.")
+        return Proposal(title, "Left alone: too few objects were seen to tell what they score.")
     typical = float(np.median(tracks.seen.scores[tracks.people]))
     half = round(float(np.clip(OPERATING_SHARE * typical, 0.001, 1000)), 3)
     text = (
-        f"A typical person here has strength {typical:.1f}. Boxes are reported from {half:.2f}, which now scores 0.5."
+        f"A typical object here has strength {typical:.1f}. Boxes are reported from {half:.2f}, which now scores 0.5."
     )
     return Proposal(title, text, {"output.half_strength": half, "output.min_score": 0.5})

@@ -94,7 +94,7 @@ def calibrate_site(site: Site, train: bool) -> perspective.Evidence:
     sample, size_wh = site.sample, site.sample.video.size_wh
     survey = survey_scene(site.scene, sample)
     site.pictures = sample.each(lambda _, image: reference.shrunk(image), "Reading the footage", site.progress)
-    first = site.windows_for(survey, "Looking for people")
+    first = site.windows_for(survey, "Surveying the footage")
     if sample.source:
         site.add(outside.propose(survey, sample.trace(first, survey)))
         survey = survey.edit({name: site.scene.get(name) for name in ("outside", "motion")} | {"motion.enabled": True})
@@ -132,10 +132,10 @@ def _find_background(site: Site, windows: Windows, survey: Scene) -> None:
     picture = reference.encode(background.empty_site(site.pictures, tracks.seen[tracks.people], size_wh))
     site.compare_with(reference.decode(picture))
     if np.ptp(site.sample.video.times[site.sample.source_frames]) < LEAST_SECONDS:
-        text = "The footage is too short to tell people from fixtures, so its picture gives no motion evidence."
+        text = "The footage is too short to tell what moves from fixtures, so its picture gives no motion evidence."
         site.add(Proposal(title, text, {"reference_picture": picture, "motion.enabled": False}))
         return
-    text = "A picture with the people taken out. Windows that look just like it weigh less, but never nothing."
+    text = "A picture with the moving objects taken out. Windows that look just like it weigh less, but never nothing."
     site.add(Proposal(title, text, {"reference_picture": picture, "motion.enabled": True}))
 
 
@@ -144,7 +144,7 @@ def _adapt_detector(site: Site, windows: Windows, survey: Scene, train: bool) ->
     if train:
         site.add(_train(site, windows, survey))
     if site.scene.perspective and site.scene.motion.enabled:
-        text = "Fainter bodies and cut-off people count too, since size and motion now screen out the false ones."
+        text = "Fainter bodies and cut-off objects count too, since size and motion now screen out the false ones."
         changes = {"thresholds": survey.thresholds.edit({"body": FLOOR}), **VOUCHED_STAND_INS}
         site.add(Proposal("Window thresholds", text, changes))
 

@@ -8,12 +8,15 @@ import numpy as np
 
 from scenetune.arrays import Array, Ints
 from scenetune.detections import Detections
-from scenetune.jit import kernel
+from scenetune.jit import inlined, kernel
 from scenetune.meanshift import mean_shift
 from scenetune.pipeline.trace import NONE, Groups
 from scenetune.scene import Bandwidth
 from scenetune.scene.blocks import Grouping, MeanShift
+from scenetune.scene.reach import reach_units
 from scenetune.simd import LANES, fma, load, store
+
+_reach_units = inlined(reach_units)
 
 
 class Partners(NamedTuple):
@@ -22,7 +25,7 @@ class Partners(NamedTuple):
     boxes: Detections
     own_rows: Ints
     partner_rows: Ints
-    bandwidth_xy: tuple[float, float]  # in heights of the box, not of the part
+    bandwidth_xy: tuple[float, float]  # as shares of the box, not of the part
 
 
 @dataclass(frozen=True)
@@ -99,21 +102,22 @@ def _make_samples(
     weights: Array,
 ) -> None:
     """Centre, log height and, in five dimensions, the partner's centre (the paper's equation 6)."""
-    last_row, height, log_height, volume = -1, 1.0, 0.0, 1.0
+    last_row, units, log_height, volume = -1, (1.0, 1.0), 0.0, 1.0
     for sample in range(len(rows)):
         row, partner = rows[sample], partner_rows[sample]
         if row != last_row:
             height = xyxy[row, 3] - xyxy[row, 1]
+            units = _reach_units(np.float64(xyxy[row, 2] - xyxy[row, 0]), np.float64(height))
             last_row, log_height, volume = row, math.log(height), height**volume_power
         points[sample, 2], sigmas[sample, 2], weights[sample] = log_height, widths[2], strengths[row]
         for axis in range(2):
             points[sample, axis] = (xyxy[row, axis] + xyxy[row, axis + 2]) / 2
-            sigmas[sample, axis] = widths[axis] * height
+            sigmas[sample, axis] = widths[axis] * units[axis]
         if len(widths) == 5:
             weights[sample] *= partner_strengths[partner]
             for axis in range(2):
                 points[sample, 3 + axis] = (partner_xyxy[partner, axis] + partner_xyxy[partner, axis + 2]) / 2
-                sigmas[sample, 3 + axis] = widths[3 + axis] * height
+                sigmas[sample, 3 + axis] = widths[3 + axis] * units[axis]
         weights[sample] /= volume
 
 

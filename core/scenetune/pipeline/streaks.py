@@ -12,6 +12,7 @@ from scenetune.jit import inlined, kernel, subroutine
 from scenetune.pipeline.trace import NONE
 from scenetune.pipeline.windows import Windows
 from scenetune.scene import Scene
+from scenetune.scene.reach import reach_units
 from scenetune.simd import LANES, fma, load, splat, store, total
 
 # The columns of a streak. Its shift buffer of (age in frames, x, y) follows them.
@@ -20,6 +21,8 @@ CANDIDATES = 4  # streaks that one box may choose from
 APPEARANCE_MEMORY = 0.5
 JITTER = 1.3  # a frame within this ratio of its usual time counts as one
 LEAST_STRIDE = 0.1
+
+_reach_units = inlined(reach_units)
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,8 @@ class Followed(NamedTuple):
 class _Rules(NamedTuple):
     gate_x: float
     gate_y: float
-    fixed_gate_unit: float  # pixels, or 0 where the unit is the box's height
+    fixed_gate_unit: float  # pixels, or 0 where gates grow with the box
+    first_step: float
     gate_scale: float
     max_distance: float
     max_gap: int
@@ -64,11 +68,10 @@ def _rules(scene: Scene, size_wh: Size) -> _Rules:
     return _Rules(fixed_gate_unit=unit, **{name: value for name, value in settings if name in _Rules._fields})
 
 
-def gate_reach(scene: Scene, size_wh: Size, heights: Floats) -> Floats:
-    """How many pixels a box's top-left corner may be from a streak's expected one, as (n, 2)."""
-    rules = _rules(scene, size_wh)
-    units = np.full(len(heights), rules.fixed_gate_unit) if rules.fixed_gate_unit else heights
-    return np.outer(units, (rules.gate_x, rules.gate_y))
+def gate_units(scene: Scene, size_wh: Size, xyxy: Floats) -> Floats:
+    """The pixels, across and down, that gates of 1 reach from one expected box."""
+    fixed = _rules(scene, size_wh).fixed_gate_unit
+    return np.full(2, fixed) if fixed else np.array(reach_units(*(xyxy[2:] - xyxy[:2])))
 
 
 def follow(scene: Scene, windows: Windows, boxes: Detections, state: StreakState) -> Followed:
@@ -129,12 +132,13 @@ def _strides(pauses: Floats, frame_rate: float | None) -> Floats:
 
 @inlined
 def _over(rules: _Rules, stride: float) -> _Rules:
-    """Gates grow slowly, since most of a longer step is predicted."""
+    """Gates grow slowly, since most of a longer step is predicted. A first step is not."""
     widening = max(stride, 1.0) ** 0.3
     return _Rules(
         rules.gate_x * widening,
         rules.gate_y * widening,
         rules.fixed_gate_unit,
+        rules.first_step * max(stride, 1.0) / widening,
         rules.gate_scale,
         rules.max_distance,
         rules.max_gap,
@@ -154,10 +158,12 @@ def _over(rules: _Rules, stride: float) -> _Rules:
 def _affinity(table: Array, streak: int, xyxy: Array, box: int, rules: _Rules) -> float:
     """Zero outside the gates of place and size. Otherwise higher for a closer fit and for a stronger streak."""
     height = table[streak, HEIGHT]
-    unit = rules.fixed_gate_unit if rules.fixed_gate_unit else height
+    units = _reach_units(np.float64(table[streak, WIDTH]), np.float64(height))
+    unit_x, unit_y = (rules.fixed_gate_unit, rules.fixed_gate_unit) if rules.fixed_gate_unit else units
+    widening = rules.first_step if table[streak, SIGHTINGS] == 1 else 1.0
     across = abs(xyxy[box, 0] - (table[streak, X] - table[streak, WIDTH] / 2))
     down = abs(xyxy[box, 1] - (table[streak, Y] - height / 2))
-    if (across > rules.gate_x * unit) | (down > rules.gate_y * unit):
+    if (across > rules.gate_x * unit_x * widening) | (down > rules.gate_y * unit_y * widening):
         return 0.0
     ratio = (xyxy[box, 3] - xyxy[box, 1]) / height
     ratio = max(ratio, 1 / ratio)
@@ -165,7 +171,7 @@ def _affinity(table: Array, streak: int, xyxy: Array, box: int, rules: _Rules) -
         return 0.0
     across = (xyxy[box, 0] + xyxy[box, 2]) / 2 - table[streak, X]
     down = (xyxy[box, 1] + xyxy[box, 3]) / 2 - table[streak, Y]
-    misfit = (across / (0.1 * height)) ** 2 + (down / (0.15 * height)) ** 2 + ((ratio - 1) / 0.3) ** 2
+    misfit = (across / (0.1 * units[0])) ** 2 + (down / (0.15 * units[1])) ** 2 + ((ratio - 1) / 0.3) ** 2
     return float((math.sqrt(table[streak, STRENGTH]) + 1e-9) / (1 + misfit) ** 2)
 
 

@@ -135,7 +135,13 @@ class SizeCheck(Settings):
 class Bandwidth(Settings):
     """How far apart boxes may be and still pull together: the sigmas of a Gaussian."""
 
-    x: float = setting("Across", "The sigma of the centre's column.", 0.035, within=(0.01, 2), unit=BOX_HEIGHTS)
+    x: float = setting(
+        "Across",
+        "The sigma of the centre's column. Twice the box's width counts as its height, if that is more.",
+        0.035,
+        within=(0.01, 2),
+        unit=BOX_HEIGHTS,
+    )
     y: float = setting("Up and down", "The sigma of the centre's row.", 0.12, within=(0.01, 2), unit=BOX_HEIGHTS)
     scale: float = setting("Size", "The sigma of the size, as a ratio.", 1.13, within=(1.01, 4), unit="times")
 
@@ -206,7 +212,10 @@ class Streaks(Settings):
     gate_x: float = setting("Gate across", "How far a box may be from where it was expected.", 0.22, within=(0, 5))
     gate_y: float = setting("Gate up and down", "The same, for its top edge.", 0.22, within=(0, 5))
     gate_unit: Literal["box-height", "frame-height"] = setting(
-        "Gate unit", "Gates grow with the box, or are a fixed number of pixels.", "box-height"
+        "Gate unit", "Gates grow with the box as bandwidths do, or are a fixed number of pixels.", "box-height"
+    )
+    first_step: float = setting(
+        "First step", "Widens both gates while a streak has no speed yet.", 3.0, within=(1, 20), unit="times"
     )
     gate_scale: float = setting("Size gate", "The largest change of height.", 1.5, within=(1, 10), unit="times")
     history: int = setting("History", "Positions kept to estimate the speed.", 8, within=(1, 64), unit="frames")

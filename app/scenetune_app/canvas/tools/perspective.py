@@ -99,7 +99,7 @@ class PerspectiveTool(Tool):
 
     def draw(self, sketch: Sketch) -> None:
         if self.bench.calibrating.result:
-            legend = [("| People seen", theme.SKY), ("| Set aside", theme.PURPLE)]
+            legend = [("| Objects seen", theme.SKY), ("| Set aside", theme.PURPLE)]
             sketch.badges(legend, at_bottom=True)
         if not (perspective := self._perspective):
             return

@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt
 
 from scenetune.arrays import Floats
 from scenetune.detections import Detections
+from scenetune.scene.reach import reach_units
 from scenetune_app import theme
 from scenetune_app.canvas.sketch import Sketch, corners_of
 from scenetune_app.canvas.tools.tool import Handle, Pointer, Tool
@@ -71,7 +72,7 @@ class BandwidthTool(_ReachTool):
         resize = partial(self._set, f"{block}.bandwidth.scale", 1, centre, np.full(2, height / 2), "size bandwidth")
         hint = "Drag to change the bandwidth of the size."
         return [
-            *self.axis_handles(centre, np.full(2, _SIGMAS * height), paths, "bandwidth"),
+            *self.axis_handles(centre, _SIGMAS * np.array(reach_units(*(xyxy[2:] - xyxy[:2]))), paths, "bandwidth"),
             Handle(self._sizes(xyxy)[1, 2:], hint, Qt.CursorShape.SizeVerCursor, resize),
         ]
 
@@ -79,7 +80,8 @@ class BandwidthTool(_ReachTool):
         inputs, groups = self._stage()
         bandwidth = self.bench.document.scene.get(f"{self.bench.view.now.bandwidth}.bandwidth")
         sketch.dots(inputs.centres, theme.YELLOW)
-        centres, radii = groups.centres, np.outer(groups.heights, (bandwidth.x, bandwidth.y))
+        units = np.column_stack(reach_units(groups.widths, groups.heights))
+        centres, radii = groups.centres, units * (bandwidth.x, bandwidth.y)
         sketch.ellipses(centres, radii, theme.WHITE)
         sketch.ellipses(centres, radii * _SIGMAS, theme.translucent(theme.WHITE, 120))
         if (xyxy := self._chosen()) is not None:
@@ -129,7 +131,7 @@ class GateTool(_ReachTool):
         preview, probe = self.bench.results.preview, self.bench.view.now.probe
         if preview is None or not preview.trace.scene.streaks.enabled:
             return None
-        from scenetune.pipeline.streaks import gate_reach
+        from scenetune.pipeline.streaks import gate_units
 
         streaked = preview.trace.streaked
         rows = np.flatnonzero((streaked.boxes.frames == preview.frame) & np.isfinite(streaked.expected_xyxy[:, 0]))
@@ -138,5 +140,4 @@ class GateTool(_ReachTool):
         if not len(rows):
             return None
         expected = streaked.expected_xyxy[rows[streaked.boxes.scores[rows].argmax()]]
-        unit_gates = preview.trace.scene.edit({"streaks.gate_x": 1, "streaks.gate_y": 1})
-        return expected, gate_reach(unit_gates, self.bench.size_wh, expected[3:] - expected[1:2])[0]
+        return expected, gate_units(preview.trace.scene, self.bench.size_wh, expected)
