@@ -81,7 +81,9 @@ def test_random_input_raises_nothing_and_can_all_be_undone(user, library_boxes, 
     }
     for action in random.choice(list(shares_of_actions), 250, p=np.divide(list(shares_of_actions.values()), 100)):
         action()
+        user.activate()  # no window manager does it after a dialog, and an inactive window has no shortcuts
     user.bench.playback.pause()
+    user.settle()  # a key may have started a job whose result is one more step
     user.canvas.setFocus()
     assert user.undo_steps > 3
     after, steps = user.bench.document.work, user.undo_steps
