@@ -69,6 +69,20 @@ def choose(
     raise OptionError(f"{owner} has {fault}.", f"Choose from {listed} with {option}.", option, choices)
 
 
+def choose_people(kinds: Sequence[Kind], numbers: Sequence[int], owner: object, option: str = "--class") -> list[int]:
+    """As `choose` with no wish, for a detector's boxes. Their only class may be a parked car, until somebody comes.
+
+    `numbers` are those that stand for people where classes have no names.
+    """
+    places = choose(kinds, None, owner, option)
+    named = [kinds[place] for place in places if kinds[place].name]
+    only = named[0] if named else kinds[places[0]]
+    if any(map(only.answers_to, _PEOPLE)) if named else only.number in numbers:
+        return places
+    fact = f"{owner} shows only the class {_printable(only)}, which may not be the one that you look for."
+    raise OptionError(fact, f"Name the class with {option}.", option, [only.name or str(only.number)])
+
+
 @dataclass(frozen=True, eq=False)
 class Classed:
     boxes: Detections
@@ -97,6 +111,11 @@ class Classed:
         if not self.has_classes:
             return self.boxes
         return self.boxes[np.isin(self.places, choose(self.kinds, wanted, owner, option))]
+
+    def of_people(self, numbers: Sequence[int], owner: object) -> Detections:
+        if not self.has_classes:
+            return self.boxes
+        return self.boxes[np.isin(self.places, choose_people(self.kinds, numbers, owner))]
 
 
 def distinct(column: Sequence[Any] | Array) -> tuple[list[Any], Ints]:

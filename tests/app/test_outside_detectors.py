@@ -18,7 +18,7 @@ from scenetune_app import launch as program
 from scenetune_app.state.preferences import Paths
 
 FRAMES = 24
-LEFTS = {"car": 10, "van": 90, "cab": 14}
+LEFTS = {"car": 10, "person": 10, "van": 90, "cab": 14}
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_dropped_detections_ask_for_a_class_and_equal_a_run(launch, clip, tmp_pa
 
 
 def test_parts_and_sizes_are_remembered_with_the_clip_and_after_a_crash(launch, clip, tmp_path):
-    fractions = table(tmp_path / "a.csv", ["car"], unit=(160, 96))
+    fractions = table(tmp_path / "a.csv", ["person"], unit=(160, 96))
     parts = table(tmp_path / "b.csv", ["cab"], unit=(160, 96))
     user = launch()
     user.will_fill({})
@@ -106,7 +106,7 @@ def test_parts_and_sizes_are_remembered_with_the_clip_and_after_a_crash(launch, 
 
 
 def test_misfits_are_shown_and_a_bad_file_changes_nothing(launch, clip, tmp_path):
-    user = launch(Paths(clip, detections=DetectionFiles(table(tmp_path / "det.csv", ["car"], frames=40))))
+    user = launch(Paths(clip, detections=DetectionFiles(table(tmp_path / "det.csv", ["person"], frames=40))))
     assert "covers 40 frames" in user.take_error()
     assert "covers 40 frames" in user.page("detect").source.warnings.text()
     (tmp_path / "bad.jsonl").write_text("no boxes")
@@ -118,7 +118,7 @@ def test_misfits_are_shown_and_a_bad_file_changes_nothing(launch, clip, tmp_path
 
 
 def test_calibration_takes_the_detections_and_its_scene_then_asks_for_them(launch, clip, tmp_path):
-    user = launch(Paths(clip, detections=DetectionFiles(table(tmp_path / "det.csv", ["car"]))))
+    user = launch(Paths(clip, detections=DetectionFiles(table(tmp_path / "det.csv", ["person"]))))
     user.patience_ms = 120_000
     user.keys("Ctrl+K")
     user.settle()

@@ -98,6 +98,8 @@ def test_a_second_class_or_file_is_the_part(clip):
     ("name", "text", "scene", "message"),
     [
         ("a.json", json.dumps([COCO[0], COCO[1] | {"category_id": 3}]), {}, "several classes.*1, 3 with --class"),
+        ("a.json", json.dumps([box | {"category_id": 3} for box in COCO]), {}, "only the class 3.*--class"),
+        ("a.csv", "frame,x,y,w,h,conf,class\n0,10,20,20,50,1,car\n", {}, "only the class car.*--class"),
         ("classes.csv", None, {"outside.body_class": "dog"}, r"no class 'dog'.*Person \(0\), head \(7\)"),
         ("mot.txt", None, {"outside.part_class": "head"}, "--part-detections"),
         ("a.txt", "9,-1,11,21,20,50,1\n", {}, "no box is on any"),
@@ -216,6 +218,11 @@ def test_with_no_class_in_the_scene_other_classes_do_not_pass_for_people():
     pipeline, image = Pipeline(Scene().edit({"streaks.enabled": False})), np.zeros((400, 400, 3), np.uint8)
     assert [count(["person", "car"]), count(["car"]), count(["person", "person"])] == [1, 0, 2]
     pipeline = Pipeline(Scene().edit({"streaks.enabled": False}))
-    assert count(["robot", "robot"]) == 2
-    with pytest.raises(ScenetuneError, match=r"several classes.*ball, robot.*outside.body_class"):
+    with pytest.raises(ScenetuneError, match=r"only the class car.*outside.body_class"):
+        count(["car", "car"])
+    with pytest.raises(ScenetuneError, match=r"several classes.*ball, car.*outside.body_class"):
         count(["ball"])
+    assert count(["person", "car"]) == 1
+    with pytest.raises(ScenetuneError, match="only the class 1"):
+        Pipeline().process(image, detections=[[*XYXY[0], 0.9, 1]])
+    assert len(Pipeline().process(image, detections=[[*XYXY[0], 0.9, 0]]).detections) == 1

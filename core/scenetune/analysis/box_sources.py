@@ -18,6 +18,7 @@ from scenetune.scene import Scene
 from scenetune.scene.blocks import Outside
 from scenetune.video import Video
 
+_PEOPLE_NUMBERS = (0, 1)  # YOLO's, and that of COCO and MOTChallenge
 _STRAY_SHARE = 0.02  # of boxes, with their centre outside the frame
 _MOST_STRAY = 0.5  # beyond this, no result would be right
 _SMALL_REACH = 0.55  # of the frame's width and height; a substream has half of each, or less
@@ -43,7 +44,9 @@ class StoredBoxes:
         self._files, self._video = files, video
         found = self._read(files.body)
         self.kinds = found.kinds if found.has_classes else ()  # the classes on offer
-        self.body = self._fitted(found.of_class(settings.body_class, files.body), files.body)
+        wanted = settings.body_class
+        body = found.of_people(_PEOPLE_NUMBERS, files.body) if wanted is None else found.of_class(wanted, files.body)
+        self.body = self._fitted(body, files.body)
         self.has_parts = files.part is not None or settings.part_class is not None
         self.part = Detections()
         if files.part is not None:

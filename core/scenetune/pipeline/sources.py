@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from scenetune.arrays import Image, Size
-from scenetune.classes import Classed, Kind, choose
+from scenetune.classes import Classed, Kind, choose_people
 from scenetune.detections import Detections
 from scenetune.errors import OptionError, ScenetuneError
 from scenetune.pipeline.outside import BoxSource, OutsideScanner
@@ -56,8 +56,8 @@ class GivenBoxes:
             return cls(_of_class(given, settings.body_class), part)
         seen.update(given.kinds)
         kinds = sorted(seen, key=str)
-        usual = {kinds[place] for place in choose(kinds, None, "The detector", "the scene's outside.body_class")}
-        return cls(given.boxes[np.array([kind in usual for kind in given.kinds])[given.places]], part)
+        people = {kinds[place] for place in choose_people(kinds, [0], "The detector", "the scene's outside.body_class")}
+        return cls(given.boxes[np.array([kind in people for kind in given.kinds])[given.places]], part)
 
     @property
     def has_parts(self) -> bool:

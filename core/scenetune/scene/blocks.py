@@ -28,7 +28,7 @@ class Outside(Settings):
     """How boxes from another detector are taken. It does nothing while Scenetune's own detectors run."""
 
     required: bool = setting("Needs outside boxes", "The scene was calibrated for another detector's boxes.", False)
-    body_class: str | None = setting("Class", "The name or number of the class to use. Empty if there is one.", None)
+    body_class: str | None = setting("Class", "The name or number of the class to use. Empty for people.", None)
     part_class: str | None = setting("Part class", "A second class, to fuse with the first. Empty for none.", None)
     min_score: float | None = setting(
         "Least score", "Boxes below this, on the detector's own scale, are dropped.", None, within=(-1e6, 1e6)
