@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from made_windows import LAYOUT
 from scenetune import Detections, Detector, Pipeline, Scene, ScenetuneError, Zone, open_video
-from scenetune.calibrate import applied, calibrate, polygons, site_model, write_report
+from scenetune.calibrate import applied, calibrate, coverage, polygons, site_model, write_report
 from scenetune.calibrate.sample import Sample
 from scenetune.calibrate.search import search
 from scenetune.calibrate.tracks import Tracks
@@ -104,6 +104,16 @@ def test_a_restricted_scan_is_less_work_and_equals_the_full_scan_filtered(calibr
         left, top, right, bottom = (geometry.place(geometry.whole_box, raw.xyxy) / np.tile(SIZE, 2)).T
         assert getattr(found, role) == raw[scene.scan.region.holds((left + right) / 2, bottom, bottom - top)]
         assert 0 < len(getattr(found, role)) < len(raw)
+
+
+def test_the_scans_floor_gives_way_when_its_keep_only_polygon_does(calibration):
+    def keeping(right):
+        return calibration.scene.edit({"zones": [Zone(kind="keep-only", points=[(0, 0), (right, 0), (0, 1)])]})
+
+    narrowed = {"scan.region": coverage.propose(keeping(0.4), SIZE).changes["scan.region"]}
+    whole = Scanner(calibration.scene, SIZE).work
+    works = [Scanner(scene.edit(narrowed), SIZE).work for scene in (keeping(0.4), keeping(0.42), keeping(0.9))]
+    assert works[0] == works[1] < works[2] == whole == Scanner(calibration.scene.edit(narrowed), SIZE).work
 
 
 def test_the_saved_scene_takes_its_model_along(calibration, images, tmp_path, monkeypatch):

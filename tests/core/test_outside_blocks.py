@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from scenetune import Detections, Scene, ScenetuneError
+from scenetune.cadence import EVERY_FRAME
 from scenetune.pipeline import run_blocks
 from scenetune.pipeline.outside import OutsideScanner, strengths
 from scenetune.scene.blocks import Outside
@@ -10,7 +11,7 @@ IMAGE = np.zeros((400, 600, 3), np.uint8)
 
 
 class Fixed:
-    key, has_parts = "fixed", False
+    key, has_parts, cadence = "fixed", False, EVERY_FRAME
 
     def __init__(self, boxes):
         self._boxes = boxes

@@ -7,6 +7,7 @@ import pytest
 
 from made_windows import BARE, window, windows_of
 from scenetune import Detections, Detector, Pipeline, Scene, ScenetuneError, open_video, set_threads
+from scenetune.cadence import Cadence
 from scenetune.detect import steps
 from scenetune.detect.adaptive import PACES, AdaptiveDetector, Governor
 from scenetune.detect.fhog import Fhog
@@ -183,7 +184,7 @@ def test_a_budget_that_cannot_be_met_ends_at_the_fastest_pace_and_none_at_no_pac
 
 def test_a_frame_that_was_not_scanned_is_no_miss():
     windows = windows_of([window(100 + 2 * frame, 50, frame=frame) for frame in (0, 3, 6)], frames=12)
-    windows = replace(windows, layout=replace(windows.layout, every=3))
+    windows = replace(windows, layout=replace(windows.layout, cadence=Cadence(3)))
     scene = BARE.edit({"streaks.enabled": True, "streaks.max_gap": 0, "streaks.place_memory": 0})
     boxes = run_blocks(windows, scene)[0].detections
     assert boxes.frames.tolist() == list(range(9))

@@ -4,6 +4,7 @@ import pytest
 
 from scenetune import Scene, Zone, open_video
 from scenetune.analysis.staleness import check_scene, shifted
+from scenetune.calibrate import applied, changed_view
 from scenetune.scene import reference
 from scenetune_resources import DEMO_CLIP
 
@@ -70,3 +71,17 @@ def test_another_view_and_another_shape(scene, frame):
     assert "does not show the view" in other.message
     assert other.movement is None
     assert "768x576" in check_scene(scene, (1280, 720), []).message
+
+
+def test_a_move_is_noticed_on_a_stream_of_another_shape(scene, frame):
+    stretched = cv2.resize(np.roll(frame, 48, axis=1), (1280, 720))
+    assert check_scene(scene, (1280, 720), [stretched]).movement[0, 2] == pytest.approx(48 / 768, abs=0.005)
+
+
+def test_calibrating_again_carries_the_polygons_and_the_size_over(scene, frame, tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), cv2.resize(np.roll(frame, 48, axis=1), (512, 288)))
+    start = scene.edit({"scan.upscale": 1.5})
+    carried = applied(start, changed_view.propose(start, open_video(tmp_path / "a.png"), range(1)))
+    assert carried.zones[0].points == pytest.approx(np.add(TRIANGLE, (48 / 768, 0)), abs=0.005)
+    assert (carried.reference_size, carried.scan.upscale) == ((512, 288), 3)
+    assert not list(changed_view.propose(start, open_video(DEMO_CLIP), range(100)))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from made_windows import BARE, trace_of, window, windows_of
-from scenetune import Detections, Zone
+from scenetune import Detections, Scene, Zone
 from scenetune.pipeline import run_blocks
 from scenetune.pipeline.appearance import COLOUR_END, describe, full_histograms
 
@@ -24,6 +24,7 @@ PLAIN = {
         "place_memory": 0,
         "size_memory": 0,
         "start_share": 1,
+        "least_continuity": 0,
     }.items()
 }
 
@@ -171,8 +172,35 @@ def test_a_walker_is_expected_further_on_after_dropped_frames():
     times = [0, 0.1, 0.2, 0.7]
     walker = [window(100 + 200 * time, 200, frame=frame) for frame, time in enumerate(times)]
     ids = [
-        trace_of(PLAIN | {"streaks.frame_rate": rate}, walker, frames=4, times=times).detections.ids.tolist()
-        for rate in (10, None)
+        trace_of(PLAIN | {"streaks.frame_rate": 10}, walker, frames=4, times=known).detections.ids.tolist()
+        for known in (times, None)
     ]
     assert ids[0] == [1] * 4
     assert 2 in ids[1]
+
+
+def test_settings_with_no_rate_are_converted_for_slow_footage():
+    walker = [window(100, 200, frame=frame) for frame in range(3)]
+    bridged = [
+        trace_of(PLAIN | {"streaks.max_gap": 7}, walker, frames=20, times=np.arange(20) / rate).streaked.boxes
+        for rate in (25, 7, 1)
+    ]
+    assert [boxes.predicted.sum() for boxes in bridged] == [7, 7, 1]
+
+
+DEFAULTS = {"streaks": Scene().streaks, "output": Scene().output}
+
+
+def test_unrelated_pictures_give_just_their_own_boxes():
+    lefts = [100, 140, 600, 95, 640, 130, 700, 560]
+    stills = [window(left, 100 + left % 7 * 10, 3 + frame, frame=frame) for frame, left in enumerate(lefts)]
+    boxes = trace_of(DEFAULTS, stills, frames=8).streaked.boxes
+    assert boxes.xyxy[:, 0] == pytest.approx(lefts)
+    assert boxes.scores == pytest.approx(3 + np.arange(8))
+
+
+def test_stray_boxes_on_an_empty_site_do_not_pass_for_a_time_lapse():
+    strays = [window(37 * frame % 900, 100, 3, frame=frame, look=frame % 3) for frame in range(5, 100, 5)]
+    trace = trace_of(DEFAULTS, strays, frames=100)
+    assert len(trace.merged) == 19
+    assert not len(trace.detections)

@@ -235,12 +235,19 @@ def test_a_folder_is_in_natural_order_and_a_broken_image_keeps_its_place(tmp_pat
     folder = write_images(tmp_path / "Tür", range(1, 12))
     (folder / "._1.JPG").write_bytes(b"left by a Mac")
     (folder / "5.JPG").write_bytes(b"")
-    (folder / "6.JPG").write_bytes(cv2.imencode(".jpg", numbered_image(6, (320, 192)))[1])
     video = open_video(folder)
     assert numbers_in(video) == [1, 2, 3, 4, 4, 6, 7, 8, 9, 10, 11]
-    assert video[5].image.shape == (96, 160, 3)
+    assert video.known_time(3) is None
     assert video.warnings[0].endswith(": 4.")
     assert numbers_in(open_video(folder / "7.JPG")) == [7]
+
+
+def test_images_of_two_sizes_are_refused_and_leave_no_output(tmp_path, command):
+    folder = write_images(tmp_path / "a", range(3))
+    cv2.imwrite(str(folder / "9.png"), numbered_image(6, (320, 192)))
+    ending = command("run", folder, "-o", tmp_path / "out.txt")
+    assert "9.png is 320x192, and the first image is 160x96" in ending.err
+    assert not (tmp_path / "out.txt").exists()
 
 
 def test_a_sequence_folder(tmp_path):

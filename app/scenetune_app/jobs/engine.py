@@ -103,7 +103,7 @@ class Engine:
                 frame = self._thread_video()[number]
                 for source in sources:
                     if not source.store.has(number):
-                        source.store.add(source.scanner.scan(frame.image, number, frame.time))
+                        source.store.add(source.scanner.scan(frame.image, number, self._video.known_time(number)))
                 visited[number] = True
                 yield replace(begun, frame=number, mask=first.store.stored_mask())
         finally:

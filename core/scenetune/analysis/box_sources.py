@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from scenetune.arrays import Image
+from scenetune.arrays import Floats, Image
+from scenetune.cadence import Cadence
 from scenetune.classes import Classed
 from scenetune.detections import Detections
 from scenetune.errors import OptionError, OptionNote, ScenetuneError
@@ -21,7 +22,7 @@ from scenetune.video import Video
 _PEOPLE_NUMBERS = (0, 1)  # YOLO's, and that of COCO and MOTChallenge
 _STRAY_SHARE = 0.02  # of boxes, with their centre outside the frame
 _MOST_STRAY = 0.5  # beyond this, no result would be right
-_SMALL_REACH = 0.55  # of the frame's width and height; a substream has half of each, or less
+_SMALL_REACH = 0.7  # of the frame's width and height; 720p has two thirds of 1080p's
 _ENOUGH_BOXES = 50
 _EARLY_END = 0.8  # of the clip's length
 _USUAL_SIZES = ((640, 360), (640, 480), (640, 640), (768, 576), (1280, 720), (1920, 1080), (2560, 1440), (3840, 2160))
@@ -47,6 +48,8 @@ class StoredBoxes:
         wanted = settings.body_class
         body = found.of_people(_PEOPLE_NUMBERS, files.body) if wanted is None else found.of_class(wanted, files.body)
         self.body = self._fitted(body, files.body)
+        self.cadence = Cadence.of(found.boxes.frames)
+        _check_scale(self.body.scores, settings, files.body)
         self.has_parts = files.part is not None or settings.part_class is not None
         self.part = Detections()
         if files.part is not None:
@@ -112,6 +115,18 @@ class StoredBoxes:
         if stray > _MOST_STRAY and len(boxes) >= _ENOUGH_BOXES and self._files.size_wh is None:
             raise OptionError(fact, advice, option, _sizes_that_hold(boxes))
         return OptionNote.of(fact, advice, option)
+
+
+def _check_scale(scores: Floats, settings: Outside, path: Path) -> None:
+    """Probabilities in place of larger scores would all be dropped, and the reverse would all be reported."""
+    if len(scores) < _ENOUGH_BOXES or not settings.score_map:
+        return
+    known = np.array(settings.score_map)[:, 0]
+    if any(one.max() <= 1 < np.quantile(other, 0.25) for one, other in ((scores, known), (known, scores))):
+        raise ScenetuneError(
+            f"The scene was calibrated for scores from {known[0]:.3g} to {known[-1]:.3g}, and those of {path} run from "
+            f"{scores.min():.3g} to {scores.max():.3g}. Calibrate again for this detector."
+        )
 
 
 def _sizes_that_hold(boxes: Detections) -> list[str]:

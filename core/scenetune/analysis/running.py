@@ -92,7 +92,7 @@ class ClipRun:
         if stretch.stored or stretch.image is None:
             return stretch
         number = stretch.frames.start
-        windows = self._scanner.scan(stretch.image, number, float(self._video.times[number]))
+        windows = self._scanner.scan(stretch.image, number, self._video.known_time(number))
         return stretch._replace(windows=windows, image=stretch.image if keep_image else None)
 
     def _gathered(self, batch: list[_Stretch]) -> Windows:

@@ -86,15 +86,24 @@ def check_video(scene: Scene, video: Video, frames: range | None = None) -> Stal
 
 
 def check_scene(scene: Scene, size_wh: Size, images: Iterable[Image]) -> Staleness | None:
-    """None if the scene suits these frames. One frame that agrees is enough, since others may be crowded or dark."""
-    width, height = size_wh
-    if scene.reference_size:
-        made_width, made_height = scene.reference_size
-        if abs(np.log(width / height * made_height / made_width)) > ASPECT_TOLERANCE:
-            return Staleness(
-                f"The scene was made on {made_width}x{made_height} frames, and this footage is {width}x{height}, "
-                "which is another shape. Unless it is the same view stretched, calibrate again."
-            )
+    """None if the scene suits these frames."""
+    if stale := check_pictures(scene, size_wh, images):
+        return stale
+    if scene.reference_size and has_other_shape(scene, size_wh):
+        return Staleness(
+            "The scene was made on {}x{} frames, and this footage is {}x{}, which is another shape. "
+            "Unless it is the same view stretched, calibrate again.".format(*scene.reference_size, *size_wh)
+        )
+    return None
+
+
+def has_other_shape(scene: Scene, size_wh: Size) -> bool:
+    (width, height), (made_width, made_height) = size_wh, scene.reference_size or size_wh
+    return bool(abs(np.log(width / height * made_height / made_width)) > ASPECT_TOLERANCE)
+
+
+def check_pictures(scene: Scene, size_wh: Size, images: Iterable[Image]) -> Staleness | None:
+    """One frame that agrees with the reference picture is enough, since others may be crowded or dark."""
     if not scene.reference_picture:
         return None
     made, found = _view_of(scene.reference_picture), None
@@ -106,7 +115,7 @@ def check_scene(scene: Scene, size_wh: Size, images: Iterable[Image]) -> Stalene
             if (distance := made.distance_moved(movement)) < MOVED:
                 return None
             scale = np.array([*made.size_wh, 1])
-            message = f"The camera has moved by about {distance * width:.0f} pixels since the scene was made."
+            message = f"The camera has moved by about {distance * size_wh[0]:.0f} pixels since the scene was made."
             found = Staleness(
                 f"{message} Shift the scene to match, or calibrate again.", movement * scale / scale[:2, None]
             )

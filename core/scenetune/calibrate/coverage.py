@@ -6,6 +6,7 @@ import shapely
 from scenetune.arrays import Size
 from scenetune.calibrate.perspective import reshaped
 from scenetune.calibrate.proposals import Proposal
+from scenetune.pipeline.sanity import allowed_ground
 from scenetune.pipeline.scanner import MAX_UPSCALE, Scanner, load_detectors, upscale_for
 from scenetune.scene import Scene
 from scenetune.scene.blocks import BoxShape
@@ -56,12 +57,8 @@ def _smallest_in_view(perspective: Perspective) -> float:
 
 
 def _floor(scene: Scene) -> Outline | None:
-    """A generous outline round the keep-only polygons that drop boxes by their feet for good."""
-    allowed = [zone for zone in scene.zones if zone.enabled and zone.kind == "keep-only"]
-    if not (
-        scene.sanity.enabled and allowed and all(zone.anchor == "foot" and "final" in zone.checks for zone in allowed)
-    ):
+    """Generous, so that a polygon can be adjusted without a new scan."""
+    if (ground := allowed_ground(scene)) is None:
         return None
-    corners = shapely.MultiPoint([point for zone in allowed for point in zone.points])
-    outline = corners.convex_hull.buffer(0.08, join_style="bevel").intersection(shapely.box(-1, -1, 2, 2))
+    outline = ground.buffer(0.08, join_style="bevel").intersection(shapely.box(-1, -1, 2, 2))
     return None if outline.is_empty else tuple(outline.exterior.coords[:-1])

@@ -10,12 +10,13 @@ from scenetune.analysis.evaluation import Curve, Evaluation, evaluate
 from scenetune.arrays import Floats, Ints
 from scenetune.calibrate import box_shape, perspective, site_model
 from scenetune.calibrate.proposals import Proposal, applied
-from scenetune.calibrate.sample import PAUSE, Sample
+from scenetune.calibrate.sample import PAUSE, Sample, cadence_of
 from scenetune.calibrate.search import search
 from scenetune.calibrate.tracks import count_people, in_full_view
 from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError
 from scenetune.formats import Labels
+from scenetune.pipeline.outside import BoxSource
 from scenetune.pipeline.scaling import shaped_geometry
 from scenetune.pipeline.windows import Windows
 from scenetune.progress import Progress
@@ -84,7 +85,7 @@ class _Stretch:
                 start = max(first, group[0] - warm_up)
                 if bursts and start <= bursts[-1].stop:
                     start = bursts.pop().start
-                bursts.append(range(start, group[-1] + 1))
+                bursts.append(cadence_of(footage.source).among(range(start, group[-1] + 1)))
             return bursts
 
         for count in range(min(len(groups), most), 0, -1):
@@ -105,9 +106,9 @@ class _Stretch:
         return evaluate(self.boxes(windows, scene), self.labels)
 
 
-def usable_frames(labels: Labels, frames: range) -> Ints:
-    """Checked before any work is done."""
-    usable = labels.frames[(labels.frames >= frames.start) & (labels.frames < frames.stop)]
+def usable_frames(labels: Labels, frames: range, source: BoxSource | None) -> Ints:
+    """Those that the detector looks at. Checked before any work is done."""
+    usable = labels.frames[np.isin(labels.frames, cadence_of(source).among(frames))]
     if len(usable) < LEAST_FRAMES:
         raise ScenetuneError(
             f"The labels cover {len(usable)} of frames {frames.start} to {frames.stop - 1}, and calibration needs "
@@ -128,7 +129,7 @@ def refine(
 ) -> tuple[list[Proposal], Validation]:
     """`scenes` are the one before calibration and the one from the footage alone."""
     original, scene = scenes
-    usable = usable_frames(labels, frames)
+    usable = usable_frames(labels, frames, footage.source)
     split = round(len(usable) * (1 - HELD_OUT))
     fit = _Stretch.of(footage, labels, usable[:split], frames.start, FIT_FRAMES)
     check = _Stretch.of(footage, labels, usable[split:], frames.start, CHECK_FRAMES)

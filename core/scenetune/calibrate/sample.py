@@ -8,6 +8,7 @@ from typing import Self, TypeVar
 import numpy as np
 
 from scenetune.arrays import Floats, Image, Ints
+from scenetune.cadence import EVERY_FRAME, Cadence
 from scenetune.pipeline import Scanner, run_blocks
 from scenetune.pipeline.outside import BoxSource, OutsideScanner
 from scenetune.pipeline.sources import scanner_for
@@ -25,6 +26,10 @@ BURST_FRAMES = 18
 PAUSE = 1e5  # seconds between bursts, which ends every streak
 
 
+def cadence_of(source: BoxSource | None) -> Cadence:
+    return source.cadence if source else EVERY_FRAME
+
+
 @dataclass(frozen=True)
 class Sample:
     """Its frames are numbered from 0 without gaps; `source_frames` gives the clip's numbers."""
@@ -36,7 +41,8 @@ class Sample:
     @classmethod
     def spread(cls, video: Video, frames: range, count: int, source: BoxSource | None) -> Self:
         """About `count` frames, spread over the whole stretch."""
-        step = max(1, min(int(video.fps / BURST_RATE + 0.25), -(-len(frames) // count)))
+        frames = cadence_of(source).among(frames) or frames
+        step = max(1, min(int(video.fps / frames.step / BURST_RATE + 0.25), -(-len(frames) // count)))
         thinned = frames[::step]
         if len(thinned) <= count:
             return cls(video, (thinned,), source)
@@ -77,11 +83,12 @@ class Sample:
 
     def scan(self, scene: Scene, stage: str, progress: Progress) -> Windows:
         scanner, times, source_frames = self.scanner(scene), self.times, self.source_frames.tolist()
+        layout = replace(scanner.layout, cadence=EVERY_FRAME)  # it holds only frames that the detector looked at
 
         def scan(at: int, image: Image) -> Windows:
             found = scanner.scan(image, source_frames[at], times[at])
             renumbered = {role: getattr(found, role).replace(frames=at) for role in ("body", "part")}
-            return replace(found, frames=range(at, at + 1), **renumbered)
+            return replace(found, layout=layout, frames=range(at, at + 1), **renumbered)
 
         return Windows.concatenate(self.each(scan, stage, progress))
 

@@ -6,6 +6,7 @@ from time import perf_counter
 import numpy as np
 
 from scenetune.arrays import Image
+from scenetune.calibrate import changed_view
 from scenetune.calibrate.labelled import Validation, refine, usable_frames
 from scenetune.calibrate.perspective import Evidence
 from scenetune.calibrate.proposals import Proposal, applied
@@ -80,12 +81,13 @@ def calibrate(
     if max_false_per_frame is not None and (labels is None or not max_false_per_frame >= 0):
         raise ScenetuneError("A limit on false positives needs labels to count them, and must be 0 or more.")
     if labels is not None:
-        usable_frames(labels, frames)
+        usable_frames(labels, frames, source)
     original = scene or Scene()
     original = original.edit({"reference_size": original.reference_size or video.size_wh})
     pixels = video.size_wh[0] * video.size_wh[1] * upscale_for(Scene(), video.size_wh) ** 2
     count = max(FEWEST_SAMPLE_FRAMES, min(SAMPLE_FRAMES, round(SAMPLE_FRAMES * PAPER_PIXELS / pixels)))
     site = Site(Sample.spread(video, frames, count if source is None else 2 * count, source), original, progress)
+    site.add(*changed_view.propose(original, video, frames))
     evidence = calibrate_site(site, site_training)
     unlabelled, validation = site.scene, None
     if labels is not None:

@@ -1,7 +1,7 @@
 """`scenetune calibrate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -22,6 +22,10 @@ from scenetune.cli.options import (
     frame_range,
     with_classes,
 )
+from scenetune.errors import ScenetuneError
+
+if TYPE_CHECKING:
+    from scenetune.scene import Scene
 
 
 def calibrate(
@@ -74,6 +78,7 @@ def calibrate(
             if path is not None:
                 check_ending(path, ending)
                 check_writable(path, inputs)
+        _check_no_polygon_is_lost(output, start)
         boxes = open_boxes(start, video, files)
         with stages(runs_blocks=True) as progress:
             result = calibration.calibrate(
@@ -103,3 +108,13 @@ def calibrate(
     lines.append(f"\nWrote {output} in {result.seconds:.0f} s, from {len(result.source_frames)} frames.")
     lines += [f"It needs the model {file}; move the two together." for file in Scene.load(output).model_files]
     typer.echo("\n".join(lines), err=True)
+
+
+def _check_no_polygon_is_lost(output: Path, start: "Scene") -> None:
+    """A file that cannot be read as a scene may hold some too, so it is refused with its fault."""
+    present = start.load(output).zones if output.is_file() and output.stat().st_size else ()
+    if lost := [zone.name for zone in present if zone not in start.zones]:
+        raise ScenetuneError(
+            f"{output} has polygons that would be lost, such as {lost[0]!r}. "
+            f"Keep them with --scene {output} and another output, or delete the file."
+        )

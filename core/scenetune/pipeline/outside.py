@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from scenetune.arrays import Floats, Image, Size
+from scenetune.cadence import Cadence
 from scenetune.detect.geometry import Geometry
 from scenetune.detect.pyramid import checked_image
 from scenetune.detections import Detections
@@ -35,6 +36,9 @@ class BoxSource(Protocol):
     @property
     def has_parts(self) -> bool: ...
 
+    @property
+    def cadence(self) -> Cadence: ...
+
     def boxes(self, image: Image, frame: int) -> tuple[Detections, Detections]:
         """Bodies and parts, with the detector's own scores."""
 
@@ -44,7 +48,8 @@ class OutsideScanner:
 
     def __init__(self, scene: Scene, size_wh: Size, source: BoxSource) -> None:
         self.source = source
-        self.layout = Layout(size_wh, 1.0, 1.05, 0.0, BODY, PART if source.has_parts else None, outside=True)
+        part = PART if source.has_parts else None
+        self.layout = Layout(size_wh, 1.0, 1.05, 0.0, BODY, part, outside=True, cadence=source.cadence)
         self._describer = Describer(scene.reference_picture)
         self._deciding = (REVISION, self.layout, source.key, scene.reference_picture)
 

@@ -10,6 +10,7 @@ from scenetune.detections import Detections
 from scenetune.pipeline.scaling import size_misfits
 from scenetune.pipeline.trace import NONE, to_scores
 from scenetune.scene import Check, Scene, Zone
+from scenetune.scene.perspective import Region
 
 EDGE = 0.004  # of the frame
 
@@ -38,6 +39,24 @@ def rejections(scene: Scene, size_wh: Size, boxes: Detections, check: Check) -> 
                 dropped &= to_scores(boxes.scores, scene) < zone.min_score
             rejected_by[dropped] = number
     return rejected_by
+
+
+def allowed_ground(scene: Scene) -> Any:
+    """The hull of the keep-only polygons, or None unless they drop boxes by their feet for good."""
+    allowed = [zone for zone in scene.zones if zone.enabled and zone.kind == "keep-only"]
+    if scene.sanity.enabled and allowed and all(zone.anchor == "foot" and "final" in zone.checks for zone in allowed):
+        return shapely.MultiPoint([point for zone in allowed for point in zone.points]).convex_hull
+    return None
+
+
+def region_in_use(scene: Scene) -> Region | None:
+    """Without its floor once boxes are allowed beyond that, or a changed polygon would leave a blind area."""
+    region = scene.scan.region
+    if region and region.floor:
+        ground = allowed_ground(scene)
+        if ground is None or not shapely.Polygon(region.floor).covers(ground & shapely.box(0, 0, 1, 1)):
+            return region.edit({"floor": None})
+    return region
 
 
 def lie_in(zone: Zone, size_wh: Size, boxes: Detections) -> Mask:

@@ -8,6 +8,7 @@ from time import perf_counter
 import numpy as np
 
 from scenetune.arrays import Floats, Image, Mask, Size
+from scenetune.cadence import Cadence
 from scenetune.detect.detector import Detector
 from scenetune.detect.geometry import Box
 from scenetune.detect.model import Model
@@ -19,6 +20,7 @@ from scenetune.detect.steps import LevelTime, SteppedScan, values_of
 from scenetune.errors import ScenetuneError
 from scenetune.pipeline.describer import Describer
 from scenetune.pipeline.preprocess import preprocess
+from scenetune.pipeline.sanity import region_in_use
 from scenetune.pipeline.windows import Layout, Windows
 from scenetune.scene import Scene
 from scenetune.scene.perspective import Region
@@ -64,18 +66,20 @@ class Scanner:
         self._preprocessing = scene.scan.preprocessing
         upscale, step = upscale_for(scene, size_wh, self._models[0]), scene.scan.scale_step
         levels = levels_for(self._models, size_wh, upscale, step, scene.scan.overhang)
-        wanted = partial(_in_region, scene.scan.region, size_wh) if scene.scan.region else None
+        region = region_in_use(scene)
+        wanted = partial(_in_region, region, size_wh) if region else None
         scheme = SCHEMES[scene.scan.pyramid].model_copy(update={"up_to": scene.scan.approximate_up_to})
         self._tasks = plan(self._models, levels, wanted, scheme)
         self._describer = Describer(scene.reference_picture)
         part = self._models[1].geometry if len(self._models) > 1 else None
         body, step = self._models[0].geometry, step**scheme.thinning
-        self.layout = Layout(size_wh, upscale, step, _floor(scene), body, part, every=scene.scan.every)
-        settings = scene.scan.model_dump(exclude={"body_model", "part_model", "upscale"})
+        self.layout = Layout(size_wh, upscale, step, _floor(scene), body, part, cadence=Cadence(scene.scan.every))
+        settings = scene.scan.model_dump(exclude={"body_model", "part_model", "upscale", "region"})
         deciding = (
             REVISION,
             self.layout,
             settings,
+            region,
             scene.reference_picture,
             [model.fingerprint for model in self._models],
         )
@@ -119,7 +123,7 @@ class Scanner:
         if (image.shape[1], image.shape[0]) != self.layout.size_wh:
             raise ScenetuneError(f"Frame {frame} has size {image.shape[1::-1]}, not {self.layout.size_wh}.")
         started = perf_counter()
-        tasks = [] if frame % self.layout.every else self._tasks
+        tasks = [] if frame % self.layout.cadence.every else self._tasks
         filtered = self._filtered(image) if tasks else image
         preprocessed = perf_counter()
         found = SteppedScan(filtered, tasks, len(self._models), self.layout.floor).finish()

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from scenetune.arrays import Image, Size
+from scenetune.cadence import EVERY_FRAME, Cadence
 from scenetune.classes import Classed, Kind, choose_people
 from scenetune.detections import Detections
 from scenetune.errors import OptionError, ScenetuneError
@@ -40,6 +41,7 @@ class GivenBoxes:
     body: Detections
     part: Detections | None
     key: str = "given"
+    cadence: Cadence = EVERY_FRAME
 
     @classmethod
     def of(cls, detections: object, parts: object, settings: Outside, seen: set[Kind]) -> "GivenBoxes":

@@ -21,6 +21,12 @@ CANDIDATES = 4  # streaks that one box may choose from
 APPEARANCE_MEMORY = 0.5
 JITTER = 1.3  # a frame within this ratio of its usual time counts as one
 LEAST_STRIDE = 0.1
+SLOWEST_RATE = 7.0  # frames a second that settings with no rate of their own are taken to suit
+
+# Continuity is the running share of confident boxes that lie about where their streaks expected them.
+FIRST_CONTINUITY = 0.8
+CONTINUITY_MEMORY = 0.85
+AS_EXPECTED = 1.0  # the greatest misfit
 
 _reach_units = inlined(reach_units)
 
@@ -34,6 +40,7 @@ class StreakState:
     ids: Ints = field(default_factory=lambda: np.empty(0, np.int32))
     next_id: int = 1
     time: float | None = None  # of the last frame; NaN if unknown, None before the first
+    continuity: float = FIRST_CONTINUITY
 
 
 class Followed(NamedTuple):
@@ -60,12 +67,15 @@ class _Rules(NamedTuple):
     size_memory: float
     faint_share: float
     start_share: float
+    least_continuity: float
+    confident: float  # a strength
 
 
 def _rules(scene: Scene, size_wh: Size) -> _Rules:
     settings = scene.streaks
     unit = float(size_wh[1]) if settings.gate_unit == "frame-height" else 0.0
-    return _Rules(fixed_gate_unit=unit, **{name: value for name, value in settings if name in _Rules._fields})
+    shared = {name: value for name, value in settings if name in _Rules._fields}
+    return _Rules(fixed_gate_unit=unit, confident=scene.output.half_strength, **shared)
 
 
 def gate_units(scene: Scene, size_wh: Size, xyxy: Floats) -> Floats:
@@ -94,21 +104,22 @@ def follow(scene: Scene, windows: Windows, boxes: Detections, state: StreakState
     if live:
         table[:live], descriptors[:live], ids[:live] = state.table, state.descriptors, state.ids
     lengths = np.linalg.norm(boxes.descriptors, axis=1, keepdims=True)
-    every = windows.layout.every
+    every, first = windows.layout.cadence
     room = (len(boxes) + live) * min((1 + longest_gap) * every, 1 + len(frames))
     found, links = np.empty((room, 9), np.float32), np.empty((room, 3), np.int32)
-    count, live, next_id = _follow(
+    count, live, next_id, continuity = _follow(
         boxes.xyxy,
         boxes.scores,
         boxes.descriptors / np.maximum(lengths, np.float32(1e-9)),
         starts,
         restarts,
         strides,
-        np.arange(frames.start, frames.stop) % every == 0,
+        np.arange(frames.start, frames.stop) % every == first,
         _rules(scene, windows.layout.size_wh),
         (table, descriptors, ids),
         live,
         state.next_id,
+        state.continuity,
         found,
         links,
     )
@@ -117,22 +128,25 @@ def follow(scene: Scene, windows: Windows, boxes: Detections, state: StreakState
         Detections(found[:, :4].copy(), found[:, 8].copy(), frame + frames.start, streak_ids.copy(), source == NONE),
         source.astype(np.int64),
         found[:, 4:8].copy(),
-        StreakState(table[:live].copy(), descriptors[:live].copy(), ids[:live].copy(), next_id, windows.times[-1]),
+        StreakState(
+            *(each[:live].copy() for each in (table, descriptors, ids)), next_id, windows.times[-1], continuity
+        ),
     )
 
 
 def _strides(pauses: Floats, frame_rate: float | None) -> Floats:
     """For each frame, how many of the frames that the settings count it stands for."""
-    if frame_rate is None:
-        return np.ones(len(pauses))
-    strides = pauses * frame_rate
+    strides = np.maximum(pauses * SLOWEST_RATE, 1) if frame_rate is None else pauses * frame_rate
     unusual = (strides > JITTER) | ((strides > 0) & (strides < 1 / JITTER))
     return np.where(unusual, np.maximum(strides.round(2), LEAST_STRIDE), 1.0)
 
 
 @inlined
-def _over(rules: _Rules, stride: float) -> _Rules:
-    """Gates grow slowly, since most of a longer step is predicted. A first step is not."""
+def _over(rules: _Rules, stride: float, continuous: bool) -> _Rules:
+    """Gates grow slowly, since most of a longer step is predicted. A first step is not.
+
+    Where frames do not continue one another, a streak only lends its id.
+    """
     widening = max(stride, 1.0) ** 0.3
     return _Rules(
         rules.gate_x * widening,
@@ -146,12 +160,29 @@ def _over(rules: _Rules, stride: float) -> _Rules:
         rules.min_sightings,
         rules.gap_decay**stride,
         rules.hidden_decay**stride,
-        rules.score_memory**stride,
-        rules.place_memory**stride,
-        rules.size_memory**stride,
-        rules.faint_share,
-        rules.start_share,
+        rules.score_memory**stride * continuous,
+        rules.place_memory**stride * continuous,
+        rules.size_memory**stride * continuous,
+        rules.faint_share * continuous,
+        rules.start_share if continuous else 1.0,
+        rules.least_continuity,
+        rules.confident,
     )
+
+
+@inlined
+def _size_ratio(table: Array, streak: int, xyxy: Array, box: int) -> float:
+    ratio = (xyxy[box, 3] - xyxy[box, 1]) / table[streak, HEIGHT]
+    return float(max(ratio, 1 / ratio))
+
+
+@inlined
+def _misfit(table: Array, streak: int, xyxy: Array, box: int) -> float:
+    """A squared distance in place and size, at which 1 is a usual jitter."""
+    units = _reach_units(np.float64(table[streak, WIDTH]), np.float64(table[streak, HEIGHT]))
+    across = ((xyxy[box, 0] + xyxy[box, 2]) / 2 - table[streak, X]) / (0.1 * units[0])
+    down = ((xyxy[box, 1] + xyxy[box, 3]) / 2 - table[streak, Y]) / (0.15 * units[1])
+    return float(across**2 + down**2 + ((_size_ratio(table, streak, xyxy, box) - 1) / 0.3) ** 2)
 
 
 @inlined
@@ -165,14 +196,21 @@ def _affinity(table: Array, streak: int, xyxy: Array, box: int, rules: _Rules) -
     down = abs(xyxy[box, 1] - (table[streak, Y] - height / 2))
     if (across > rules.gate_x * unit_x * widening) | (down > rules.gate_y * unit_y * widening):
         return 0.0
-    ratio = (xyxy[box, 3] - xyxy[box, 1]) / height
-    ratio = max(ratio, 1 / ratio)
-    if ratio > rules.gate_scale:
+    if _size_ratio(table, streak, xyxy, box) > rules.gate_scale:
         return 0.0
-    across = (xyxy[box, 0] + xyxy[box, 2]) / 2 - table[streak, X]
-    down = (xyxy[box, 1] + xyxy[box, 3]) / 2 - table[streak, Y]
-    misfit = (across / (0.1 * units[0])) ** 2 + (down / (0.15 * units[1])) ** 2 + ((ratio - 1) / 0.3) ** 2
-    return float((math.sqrt(table[streak, STRENGTH]) + 1e-9) / (1 + misfit) ** 2)
+    return float((math.sqrt(table[streak, STRENGTH]) + 1e-9) / (1 + _misfit(table, streak, xyxy, box)) ** 2)
+
+
+@subroutine
+def _continuity_after(before: float, table: Array, xyxy: Array, strengths: Array, box_of: Array, least: float) -> float:
+    """An empty frame counts in favour, or the stray boxes of an empty site would look like a time-lapse."""
+    confident = expected = 0
+    for box in range(len(xyxy)):
+        confident += strengths[box] >= least
+    for streak in range(len(box_of)):
+        if box_of[streak] != NONE and strengths[box_of[streak]] >= least:
+            expected += _misfit(table, streak, xyxy, box_of[streak]) <= AS_EXPECTED
+    return before + ((expected / confident if confident else 1.0) - before) * (1 - CONTINUITY_MEMORY)
 
 
 @inlined
@@ -289,9 +327,10 @@ def _follow(
     streaks: tuple[Array, Array, Array],
     live: int,
     next_id: int,
+    continuity: float,
     found: Array,
     links: Array,
-) -> tuple[int, int, int]:
+) -> tuple[int, int, int, float]:
     """`found` gets rows of box, expected box and strength; `links` gets frame, id and source."""
     table, descriptors, ids = streaks
     length = descriptors.shape[1]
@@ -301,7 +340,7 @@ def _follow(
     for frame in range(len(restarts)):
         start, stop = starts[frame], starts[frame + 1]
         live, stride = 0 if restarts[frame] else live, np.float32(strides[frame])
-        rules = _over(usual_rules, strides[frame])
+        rules = _over(usual_rules, strides[frame], True)
         for streak in range(live):
             table[streak, X] += table[streak, SPEED_X] * stride
             table[streak, Y] += table[streak, SPEED_Y] * stride
@@ -310,6 +349,10 @@ def _follow(
         here = xyxy[start:stop], strengths[start:stop], appearances[start:stop]
         _shortlist(table[:live], descriptors, here[0], here[1], here[2], rules, choices, affinities)
         _match(choices, affinities, box_of[:live], next_place[: stop - start])
+        if scanned[frame] and not restarts[frame]:
+            continuity = _continuity_after(continuity, table, here[0], here[1], box_of[:live], rules.confident)
+        continuous = continuity >= rules.least_continuity
+        rules = _over(usual_rules, strides[frame], continuous)
         for box in range(stop - start):
             if next_place[box] == CANDIDATES or choices[box, next_place[box]] == NONE:
                 for at in range(table.shape[1]):
@@ -326,7 +369,7 @@ def _follow(
                 streak[MISSES], streak[STRENGTH] = streak[MISSES] + stride, streak[STRENGTH] * decay
                 if streak[MISSES] > rules.max_gap:
                     continue
-            if box != NONE or streak[MISSES] == 0 or streak[SIGHTINGS] >= rules.min_sightings:
+            if box != NONE or streak[MISSES] == 0 or (continuous and streak[SIGHTINGS] >= rules.min_sightings):
                 _write_box(streak, found, count, 4)
                 if box != NONE:
                     # On a first frame everything is new, which says nothing against it.
@@ -348,4 +391,4 @@ def _follow(
             ids[kept] = ids[number]
             kept += 1
         live = kept
-    return count, live, next_id
+    return count, live, next_id, continuity

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from scenetune.arrays import Floats, Size
+from scenetune.cadence import EVERY_FRAME, Cadence
 from scenetune.detect.geometry import Geometry
 from scenetune.detections import Detections
 
@@ -22,7 +23,7 @@ class Layout:
     body: Geometry
     part: Geometry | None
     outside: bool = False  # the boxes are another detector's, with scores of any range
-    every: int = 1  # only the frames whose number is a multiple of this are scanned
+    cadence: Cadence = EVERY_FRAME
 
 
 @dataclass(frozen=True)

@@ -245,10 +245,17 @@ class Streaks(Settings):
     start_share: float = setting(
         "Trust in a new streak", "The share of its strength that a first sighting keeps.", 0.5, within=(0.01, 1)
     )
+    least_continuity: float = setting(
+        "Least continuity",
+        "While a smaller share of the confident boxes lies where streaks expect them, as in a time-lapse or "
+        "unrelated pictures, nothing is steadied or predicted.",
+        0.7,
+        within=(0, 1),
+    )
     frame_rate: float | None = setting(
         "Frame rate",
         "The rate that these settings were made for. They are converted where frames come slower or faster. "
-        "Without it, every frame counts as one.",
+        "Without it, they are converted only below 7 frames a second.",
         None,
         within=(0.01, 1000),
         unit="frames a second",

@@ -87,7 +87,9 @@ class Region(Settings):
         "Shortest", "The least height sought, over the expected one.", 0.65, within=(0, 1), unit="times"
     )
     tallest: float = setting("Tallest", "The greatest, likewise. Doubt widens both.", 1.3, within=(1, 20), unit="times")
-    floor: Outline | None = setting("Floor", "An outline that the foot must lie in. Empty for anywhere.", None)
+    floor: Outline | None = setting(
+        "Floor", "An outline that the foot must lie in, for as long as it holds the keep-only polygons.", None
+    )
 
     @field_validator("floor")
     @classmethod

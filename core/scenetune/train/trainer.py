@@ -34,6 +34,7 @@ ENOUGH_OBJECTS = 350  # fewer are seen in more views
 MOST_VIEWS = 8
 VIEW_SIDE = 1600  # upscaled pixels of each view but the first, which has shown all the background
 WINDOWS_KEPT = 16_000  # in all
+USUAL_THRESHOLD = -0.2  # the bias puts every model's best threshold here, which is what a scene's defaults suit
 
 
 class _Method(NamedTuple):
@@ -82,7 +83,7 @@ def train_detector(
     miner = _Miner(stills, spread(backgrounds, MOST_BACKGROUNDS), views, options.mirror, progress)
     detector = _detector(description, np.zeros(math.prod(description.weight_shape) + 1))
     validation: dict[float, float] = {}
-    threshold = 0.0
+    threshold: float | None = None
 
     with threadpool_limits(1, "blas"):  # its threads would fight ours
         for number in range(ROUNDS):
@@ -94,7 +95,7 @@ def train_detector(
             if number == ROUNDS - 1 and options.cost is None:
                 validation, thresholds = _cross_validate(miner, solver, method, description, progress)
                 cost = max(validation, key=validation.__getitem__, default=cost)
-                threshold, stage = thresholds.get(cost, threshold), "Fitting"
+                threshold, stage = thresholds.get(cost), "Fitting"
             rising = [each for each in method.costs if each < cost] + [cost]  # each starts from the one before
             detector = _detector(description, solver.fit(range(len(pools)), rising, partial(progress, stage, 1))[-1])
 
@@ -105,8 +106,10 @@ def train_detector(
     record = {"method": options.method, "cost": cost, "mirror": options.mirror, "label": options.label}
     record |= {"images": len(stills), "objects": objects, "views": views}
     image_height = median_low(still.size_wh[1] for still in stills)
+    threshold, shift = (0.0, 0.0) if threshold is None else (USUAL_THRESHOLD, USUAL_THRESHOLD - threshold)
     search = detector.search.model_copy(update={"threshold": threshold, "image_height": image_height})
-    final = detector.model.description.model_copy(update={"search": search, "training": record})
+    learnt = detector.model.description
+    final = learnt.model_copy(update={"search": search, "training": record, "bias": learnt.bias + shift})
     return Trained(Model(final, detector.model.weights), cost, validation, notes)
 
 

@@ -39,6 +39,7 @@ class Video(ABC):
     size_wh: Size
     fps: float
     times: Floats  # seconds, one a frame, rising from 0
+    rate_is_assumed = False
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -76,6 +77,10 @@ class Video(ABC):
         if damaged:
             self._damaged.add(index)
         return Frame(index, float(self.times[index]), image)
+
+    def known_time(self, index: int) -> float | None:
+        """For streaks, which an assumed rate must not make faster or slower."""
+        return None if self.rate_is_assumed else float(self.times[index])
 
     @property
     def warnings(self) -> list[str]:

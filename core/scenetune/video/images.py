@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from scenetune.arrays import Image
+from scenetune.arrays import Image, Size
 from scenetune.errors import ScenetuneError
 from scenetune.files import read_bytes, read_text
 from scenetune.image_files import ENDINGS, decoded
@@ -17,13 +17,13 @@ from scenetune.video.fingerprint import fingerprint
 
 
 class Images(Video):
-    """One frame a file, at the size of the first. A broken file keeps its place, so that frame numbers hold."""
+    """One frame a file, all of one size. A broken file keeps its place, so that frame numbers hold."""
 
-    def __init__(self, path: Path, files: list[Path], fps: float = ASSUMED_FPS, expected: int | None = None) -> None:
+    def __init__(self, path: Path, files: list[Path], fps: float | None = None, expected: int | None = None) -> None:
         super().__init__(path)
         self.files = tuple(files)
-        self.fps = fps
-        self.times = np.arange(len(files)) / fps
+        self.fps, self.rate_is_assumed = fps or ASSUMED_FPS, fps is None
+        self.times = np.arange(len(files)) / self.fps
         self.fingerprint = fingerprint(files, fps, cv2.__version__)
         first = next((image for image in map(_decode, files) if image is not None), None)
         if first is None:
@@ -44,12 +44,19 @@ class _ImageReader:
         for earlier in range(index, -1, -1):
             if (image := _decode(self._files[earlier])) is not None:
                 if image.shape[1::-1] != self._size_wh:
-                    image = cv2.resize(image, self._size_wh, interpolation=cv2.INTER_AREA)
+                    raise _other_size(self._files[earlier], image, self._size_wh)
                 return image, earlier != index
         return np.zeros((*self._size_wh[::-1], 3), np.uint8), True
 
     def close(self) -> None:
         """No file stays open."""
+
+
+def _other_size(file: Path, image: Image, size_wh: Size) -> ScenetuneError:
+    return ScenetuneError(
+        f"{file} is {image.shape[1]}x{image.shape[0]}, and the first image is {size_wh[0]}x{size_wh[1]}. A folder is "
+        "one camera's frames, of one size. Sort the images by size, or give them to `run` as separate sources."
+    )
 
 
 def _decode(file: Path) -> Image | None:
@@ -64,9 +71,9 @@ def open_folder(folder: Path) -> Images:
     try:
         parser.read_string(read_text(info, "sequence file"), info.name)
         values = {key: value for section in parser.values() for key, value in section.items()}
-        fps = float(values.get("framerate", ASSUMED_FPS))
+        fps = float(values["framerate"]) if "framerate" in values else None
         expected = int(values["seqlength"]) if "seqlength" in values else None
-        if not 0 < fps < np.inf:
+        if fps is not None and not 0 < fps < np.inf:
             raise ValueError("frameRate must be above 0")
     except (configparser.Error, ValueError) as error:
         cause = str(error).splitlines()[0].rstrip(".")

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from scenetune.arrays import Floats, Image
+from scenetune.cadence import EVERY_FRAME
 from scenetune.classes import Kind, choose
 from scenetune.detections import Detections
 from scenetune.errors import OptionError, ScenetuneError
@@ -35,6 +36,8 @@ def is_onnx(model: StrPath) -> bool:
 
 class YoloDetector:
     """A `BoxSource`. Classes are names or numbers; the default is the person, or class 0 if the model has no names."""
+
+    cadence = EVERY_FRAME
 
     def __init__(self, path: StrPath, body_class: str | None = None, part_class: str | None = None) -> None:
         self._path = path
