@@ -1,5 +1,8 @@
 import json
+import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 from itertools import islice, pairwise
@@ -13,6 +16,7 @@ from made_models import constant_model
 from scenetune import Frame, Scene, ScenetuneError, open_video
 from scenetune.analysis import live
 from scenetune.analysis.live import LiveRun, ViewWatch
+from scenetune.cli.job import stopping_on_signals
 from scenetune.scene import reference
 from scenetune.video import addresses, is_live, shown
 from scenetune.video.live import LiveStream, Patience
@@ -136,6 +140,42 @@ def test_an_interrupt_completes_a_live_output(tmp_path, command, model, monkeypa
     assert [json.loads(line)["frame"] for line in (tmp_path / "out.jsonl").read_text().splitlines()] == seen[:3]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no SIGHUP")
+@pytest.mark.parametrize("name", ["run", "record"])
+def test_a_closed_terminal_completes_a_live_output(tmp_path, model, name):
+    terminal, end = os.openpty()
+    with http_camera(images(0, 5000, 0.04)) as address:
+        more = ["--model", model] if name == "run" else ["--seconds", "200"]
+        line = [sys.executable, "-m", "scenetune_app", name, address, *more, "-o", tmp_path / "out.mkv"]
+        with subprocess.Popen(line, stdin=end, stdout=end, stderr=end) as process:
+            os.close(end)
+            try:
+                screen = b""
+                while (b"Detecting" if name == "run" else b"Recording") not in screen:
+                    screen += os.read(terminal, 4096)
+                os.close(terminal)
+                process.send_signal(signal.SIGHUP)
+                assert process.wait(60) == 0
+            finally:
+                process.kill()
+    assert len(open_video(tmp_path / "out.mkv"))
+    assert not list(tmp_path.glob(".*"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no SIGHUP")
+@pytest.mark.parametrize("nohup", [False, True])
+def test_hangups_force_no_end_and_nohup_holds(monkeypatch, nohup):
+    monkeypatch.setattr(os, "isatty", lambda _: False)
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN if nohup else signal.SIG_DFL)
+    try:
+        with stopping_on_signals(gently=True) as stop:
+            signal.raise_signal(signal.SIGHUP)
+            signal.raise_signal(signal.SIGHUP)
+    finally:
+        signal.signal(signal.SIGHUP, before)
+    assert stop.is_set() != nohup
+
+
 def test_a_recorded_sample(tmp_path, command):
     with http_camera(write_clip(tmp_path / "a.mkv").read_bytes()) as address:
         assert command("record", address, "--seconds", "0.99", "-o", tmp_path / "out.mp4").status == 0
@@ -188,8 +228,40 @@ def test_a_misplaced_address_is_not_repeated(command, line):
     assert PASSWORD not in ending.err
 
 
+@pytest.mark.parametrize(
+    "address",
+    [
+        "'rtsp://admin:hunter2@127.0.0.1:9/main'",
+        "\u201crtsp://127.0.0.1:9/hunter2\u201d",
+        "rtsp//admin:hunter2@127.0.0.1:9/main",
+        "rtsp;//127.0.0.1:9/hunter2",
+        "//admin:hunter2@localhost",
+        "admin;hunter2@127.0.0.1",
+        "127.0.0.1:9/user=admin&password=hunter2",
+        "127.0.0.1/hunter2/main",
+        "[::1]:9/hunter2",
+        "localhost/user=admin_password=hunter2_channel=1.sdp",
+        "localhost/video.cgi?u=admin&p=hunter2",
+    ],
+)
+def test_a_mistyped_address_is_refused_and_not_repeated(tmp_path, monkeypatch, command, model, address):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "site.csv").write_text(f"source\n{address}\n", encoding="utf-8")
+    (tmp_path / "swapped.csv").write_text(f"source,scene\ndoor.json,{address}\n", encoding="utf-8")
+    endings = [
+        command("record", address, "-o", "a.mp4"),
+        command("run", address, "--model", model, "-o", "{name}.txt"),
+        command("run", "--cameras", "site.csv", "--model", model, "-o", "-"),
+    ]
+    assert all("Start it with rtsp://" in ending.err for ending in endings)
+    endings += [command("run", "--cameras", "swapped.csv", "-o", "-"), command("calibrate", address, "-o", "a.json")]
+    assert {ending.status for ending in endings} == {1}
+    assert PASSWORD not in f"{endings} {list(tmp_path.iterdir())}"
+
+
 def test_files_are_not_addresses():
-    assert not any(map(is_live, ["C:\\clips\\me@door.mp4", "clips/12:00.mp4", "me@door.mp4"]))
+    names = ["C:\\clips\\me@door.mp4", "clips/12:00.mp4", "me@door.mp4", "http-door.mp4", "day=2/a.mp4", "0:200"]
+    assert not any(map(is_live, names))
 
 
 def test_webcams(monkeypatch, tmp_path):

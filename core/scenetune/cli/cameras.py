@@ -1,6 +1,7 @@
 """Giving each of `run`'s sources its name, scene, detections and output."""
 
 import csv
+import os
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -106,7 +107,11 @@ def _listed(path: Path) -> list[Camera]:
             raise line_error(path, number, f"it does not fit the header. Put quotes around a cell with {delimiter!r}")
         if not re.fullmatch(r"(\w[^/\\:]*)?", row.get("name", "")):
             raise line_error(path, number, "a name becomes a file name. Start it with a letter, and use no / \\ or :")
-        source = row["source"] if is_live(row["source"]) else str(path.parent / row["source"])
+        addresses = [key for key, cell in row.items() if is_live(cell) and not os.path.lexists(path.parent / cell)]
+        if misplaced := [column for column in addresses if column in _COLUMNS[1:]]:
+            fault = f"its {misplaced[0]} looks like an address. Put that under source, in quotes"
+            raise line_error(path, number, fault)
+        source = row["source"] if "source" in addresses else str(path.parent / row["source"])
         files = [path.parent / row[column] if row.get(column) else None for column in _FILES]
         cameras.append(Camera(source, row.get("name", ""), *files))
     return cameras

@@ -1,10 +1,12 @@
 """Running jobs from a terminal: progress, signals and summaries."""
 
+import os
 import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from pathlib import Path
 from types import FrameType
 
 import typer
@@ -82,14 +84,27 @@ def stopping_on_signals(gently: bool) -> Iterator[threading.Event]:
 
     For a live source it is the usual way to end, so there the first one only sets the event.
     """
-    stop = threading.Event()
+    stop, terminals = threading.Event(), list(filter(os.isatty, (1, 2)))
 
     def handle(number: int, _: FrameType | None) -> None:
         if stop.is_set() or not gently:
             sys.exit(128 + number)
         stop.set()
 
-    previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    def hang_up(number: int, _: FrameType | None) -> None:
+        """It comes from both the shell and the system, so it is never the second signal that forces an end."""
+        with Path(os.devnull).open("wb") as nowhere:
+            for terminal in terminals:  # writing to one that has gone would fail
+                os.dup2(nowhere.fileno(), terminal)
+        if not stop.is_set():
+            stop.set()
+            if not gently:
+                sys.exit(128 + number)
+
+    handlers = {signal.SIGINT: handle, signal.SIGTERM: handle}
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as nohup leaves it
+        handlers[signal.SIGHUP] = hang_up
+    previous = {number: signal.signal(number, handler) for number, handler in handlers.items()}
     try:
         yield stop
     finally:

@@ -24,7 +24,7 @@ def record(
     from scenetune.video.sampling import record_sample
 
     if not is_live(source):
-        raise ScenetuneError(f"{source} is not a live source. Give an rtsp:// or http:// address, or webcam:0.")
+        raise ScenetuneError("The source is not a live one. Give an rtsp:// or http:// address, or webcam:0.")
     with stopping_on_signals(gently=True) as stop, counting_frames(unit="%") as show:
         sample = record_sample(
             source, output, seconds, lambda done: show("Recording", int(100 * done), 100), stop, timeout

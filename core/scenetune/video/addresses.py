@@ -11,7 +11,13 @@ from scenetune.files import StrPath
 
 # Path() leaves one slash of the two. A scheme has two letters or more, unlike a Windows drive.
 _URL = re.compile(r"\s*([a-z][a-z0-9+.-]+):[/\\]+(.*)", re.IGNORECASE | re.DOTALL)
-_LOGIN_WITHOUT_SCHEME = re.compile(r"[^/\\:]+:(?![/\\]).*@", re.DOTALL)
+_MISTYPED = re.compile(
+    r"""\w\w:[/\\]{2} | ^\W*(rtsp|http)s?[:;/\\\s]    # a scheme in quotes, or with a slip
+    | ^\w:(?![/\\]).*@ | ..:.*@ | @[\w-]+([.:][\w-]+)+/ | @\d+(\.\d+){3}    # a login
+    | ^\W*([\w.-]+:\d+|\d+(\.\d+){3}|[\da-f:]+\](:\d+)?)[/?]    # a host with no scheme
+    | \?.*= | (pass\w*|pwd?|pas|token|auth|key)=    # a query""",
+    re.IGNORECASE | re.DOTALL | re.VERBOSE,
+)
 _HOST = re.compile(r"([\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?", re.IGNORECASE)
 _WEBCAM = re.compile(r"webcam:(.*)|(/dev/(?:video\d+|v4l/.+))", re.IGNORECASE)
 
@@ -21,11 +27,11 @@ UNVERIFIED = "#unverified"
 
 
 def is_live(source: StrPath) -> bool:
-    """Whether it is written as a network address or a webcam."""
+    """Whether it is meant as a network address or a webcam. A mistyped one must not be named as a missing file."""
     text = os.fspath(source)
     if _WEBCAM.fullmatch(text):
         return True
-    return bool(_URL.match(text) or _LOGIN_WITHOUT_SCHEME.match(text)) and not os.path.lexists(text)
+    return bool(_URL.match(text) or _MISTYPED.search(text)) and not os.path.lexists(text)
 
 
 def shown(source: StrPath) -> str:
@@ -59,8 +65,8 @@ class Address:
         family = url[1].lower().removesuffix("s") if url else None
         if url is None or family not in _PROTOCOLS:
             raise ScenetuneError(
-                f"The source {shown(source)} is no address that Scenetune reads. "
-                "Start it with rtsp://, rtsps://, http://, https:// or webcam:."
+                f"The source {shown(source)} is no file, and no address that Scenetune reads. "
+                "Start it with rtsp://, rtsps://, http://, https:// or webcam:, with no quote mark before that."
             )
         options = {"protocol_whitelist": _PROTOCOLS[family], "analyzeduration": "500000"}
         if family == "rtsp":
