@@ -125,3 +125,11 @@ def test_an_export_never_replaces_a_file_that_is_open(user, tmp_path):
     export(user, user.page("polygons"), tmp_path / "det.txt", {"Format": "DeepStream"})
     assert "det.txt" in user.take_error()
     assert (tmp_path / "det.txt").read_text() == before
+
+
+def test_an_export_never_replaces_another_tools_file(user, tmp_path):
+    user.draw_polygon((40, 20), (120, 20), (80, 80))
+    (tmp_path / "rules.txt").write_text(rules := "[line-crossing-stream-0]\nenable=1\n")
+    export(user, user.page("polygons"), tmp_path / "rules.txt", {"Format": "DeepStream"})
+    assert "rules.txt" in user.take_error()
+    assert (tmp_path / "rules.txt").read_text() == rules

@@ -139,6 +139,55 @@ def test_frigates_masks_and_zones():
     assert len(import_polygons("a.YML", Choices(camera="007", motion_masks=True)).zones) == 5
 
 
+@pytest.mark.parametrize(
+    ("zone", "alerts", "scene_class", "enabled"),
+    [
+        ("objects: [car]", "", None, False),
+        ("objects: car", "", "Car", True),
+        ("objects: [car, person]", "", None, True),
+        ("objects: []", "", None, True),
+        ("", "labels: [car]", None, False),
+    ],
+)
+def test_a_required_zone_limits_only_its_own_classes(command, zone, alerts, scene_class, enabled):
+    zones = f"zones: {{drive: {{coordinates: '0,0,1,0,1,1', {zone}}}}}"
+    Path("a.yml").write_text(f"{zones}\nreview: {{alerts: {{required_zones: drive, {alerts}}}}}")
+    Scene().edit({"outside.body_class": scene_class}).save("a.json")
+    command("import", "a.yml", "-o", "a.json")
+    assert [zone.enabled for zone in Scene.load("a.json").zones] == [enabled]
+
+
+def test_polygons_are_exported_for_the_scenes_class():
+    scene = Scene().edit({"zones": [{"points": FLOOR}], "reference_size": SIZE, "outside.body_class": "car"})
+    export_polygons(scene, "frigate", "a.yml")
+    assert list(yaml.safe_load(Path("a.yml").read_text())["cameras"]["camera"]["objects"]["filters"]) == ["car"]
+    numbered = scene.edit({"outside.body_class": "2"})
+    with pytest.raises(ScenetuneError, match=r"needs its name.*--label"):
+        export_polygons(numbered, "frigate", "b.yml")
+    export_polygons(numbered, "deepstream", "a.txt")
+    assert "class-id=2\n" in Path("a.txt").read_text()
+    choices = [Choices(), Choices(label="0"), Choices(label="2"), Choices(scene_class="2")]
+    assert [import_polygons("a.txt", each).zones[0].enabled for each in choices] == [False, False, True, True]
+
+
+@pytest.mark.parametrize("target", ENDINGS)
+def test_an_export_replaces_only_its_own_unchanged_file(target):
+    def is_kept(**choices):
+        before = path.read_bytes()
+        with pytest.raises(ScenetuneError, match="Choose another name"):
+            exported(target, {"points": WINDOW}, **choices)
+        return path.read_bytes() == before
+
+    exported(target, {"points": WINDOW})
+    path, _ = exported(target, {"points": FLOOR}, {"points": WINDOW})
+    assert len(import_polygons(path, Choices(SIZE)).zones) == 2
+    assert is_kept(camera="1")
+    path.write_bytes(path.read_bytes() + b"[line-crossing-stream-0]\n")
+    assert is_kept()
+    Path(f".{path}.done").unlink()
+    assert is_kept()
+
+
 def test_a_crossing_outline_is_cut_and_a_flat_one_left_out():
     found = imported("a.json", "[[[0,0],[10,10],[10,0],[0,10]], [[1,1],[5,5]]]", size_wh=(10, 10))
     assert sorted(sorted(zone.points) for zone in found.zones) == [

@@ -99,9 +99,10 @@ class Exchange(QObject):
             elif answer := dialogs.answer(self._window, found):
                 self.import_polygons(path, **choices | {found.option.removeprefix("--"): answer})
 
-        clip = self._bench.results.clip
-        size_wh = clip.size_wh if clip else self._bench.document.scene.reference_size
-        self._importer.submit(or_question(partial(_read_polygons, path, size_wh=size_wh, **choices)), arrived)
+        scene, clip = self._bench.document.scene, self._bench.results.clip
+        size_wh = clip.size_wh if clip else scene.reference_size
+        read = partial(_read_polygons, path, size_wh=size_wh, scene_class=scene.outside.body_class, **choices)
+        self._importer.submit(or_question(read), arrived)
 
     def _add_polygons(self, path: Path, found: Imported, choices: dict[str, Any]) -> None:
         from scenetune.formats.polygons import with_polygons

@@ -70,8 +70,9 @@ def import_file(
 
     check_ending(output, ".json")
     check_writable(output, [file])
-    found = import_polygons(file, Choices(frame_size(size, "--size"), camera, label, motion_masks))
     before = Scene.load(output) if output.is_file() and output.stat().st_size else Scene()
+    choices = Choices(frame_size(size, "--size"), camera, label, motion_masks, scene_class=before.outside.body_class)
+    found = import_polygons(file, choices)
     after = with_polygons(before, found)
     after.save(output)
     added = len(after.zones) - len(before.zones)

@@ -46,6 +46,8 @@ def read(path: StrPath, choices: Choices) -> Imported:
     except (configparser.Error, ValueError) as error:
         cause = str(error).splitlines()[0].rstrip(".")
         raise ScenetuneError(f"{path} is not an nvdsanalytics key file: {cause}. Repair it.") from error
+    classes = re.findall(r"-?\d+", group.get("class-id", "")) or ["-1"]
+    applies = "-1" in classes or _class_id(choices) in classes
     size_wh = choices.size_for(path, (width, height) if min(width, height) > 0 else None)
     found = Imported(path, size_wh)
     names = {key: json.loads(name) for key, name in _NAME_COMMENT.findall(text)}
@@ -55,21 +57,27 @@ def read(path: StrPath, choices: Choices) -> Imported:
                 pixels = np.array(value.strip("; ").split(";"), float).reshape(-1, 2)
             except ValueError:
                 raise ScenetuneError(f"{key} in {path} is not x;y pairs of numbers. Correct it.") from None
-            found.add(names.get(key, key[4:]), pixels / size_wh, settings)
+            found.add(names.get(key, key[4:]), pixels / size_wh, settings if applies else settings | {"enabled": False})
     if len(streams) > 1 and choices.camera is None:
         fact = f"This is stream {stream} of {', '.join(streams)}."
         found.notes.append(OptionNote.of(fact, "--camera chooses another.", "--camera"))
     if not settings["enabled"]:
         found.notes.append("The group is not enabled, so its polygons are switched off.")
-    if (classes := group.get("class-id", "-1").strip("; ")) != "-1":
-        found.notes.append(f"The polygons were for class-id {classes} only; here they apply to every box.")
+    elif not applies:
+        fact = f"The polygons are for class-id {';'.join(classes)} only, so they are switched off."
+        found.notes.append(OptionNote.of(fact, "--label gives your class's number.", "--label"))
     if others := [rule for rule in _OTHER_RULES if f"{rule}-stream-{stream}" in groups]:
         found.notes.append(f"The rules for {' and '.join(others)} are left out.")
     return found
 
 
+def _class_id(choices: Choices) -> str:
+    """A class that the scene knows only by name has no number here. -1 is every class."""
+    return choices.label or (choices.scene_class if choices.scene_class and choices.scene_class.isdecimal() else "-1")
+
+
 def write(export: Export) -> str:
-    stream, classes = export.choices.camera or "0", export.choices.label or "-1"
+    stream, classes = export.choices.camera or "0", _class_id(export.choices)
     if not stream.isdecimal() or not re.fullmatch(r"-1|\d+(;\d+)*", classes):
         raise ScenetuneError(
             "DeepStream knows streams and classes by number. Give the camera and the class as numbers."

@@ -1,16 +1,14 @@
 """Writing a scene's polygons for another tool."""
 
-import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath, replacing
 from scenetune.formats.polygons import annotators, deepstream, frigate, supervision
 from scenetune.formats.polygons.parts import Choices, Export
+from scenetune.formats.receipts import exporting
 from scenetune.scene import Scene, reference
 
 TARGETS: dict[str, Callable[[Export], str]] = {
@@ -22,33 +20,26 @@ TARGETS: dict[str, Callable[[Export], str]] = {
     "cvat": annotators.write_cvat,
     "supervision": supervision.write,
 }
-# A binary file such as footage, Frigate's whole configuration, a scene, or the workbench's labels.
-_MORE_THAN_POLYGONS = re.compile(rb'\x00|^ *(mqtt|ffmpeg):|"(format|labels)_version":', re.MULTILINE)
 
 
 def export_polygons(scene: Scene, target: str, path: StrPath, choices: Choices | None = None) -> list[str]:
     """Returns what the target cannot express, as sentences. The size and the picture default to the scene's."""
     if target not in TARGETS:
         raise ScenetuneError(f"There is no format {target!r}. Choose from {', '.join(TARGETS)}.")
-    if _holds_more_than_polygons(path):
-        raise ScenetuneError(f"{path} holds more than polygons, and the export would replace it. Choose another name.")
     choices = choices or Choices()
     picture = choices.picture
     size_wh = choices.size_wh or (scene.reference_size if picture is None else (picture.shape[1], picture.shape[0]))
     if picture is None and scene.reference_picture:
         picture = reference.decode(scene.reference_picture)
     zones = [zone if scene.sanity.enabled else zone.edit({"enabled": False}) for zone in scene.zones]
-    export = Export(zones, replace(choices, size_wh=size_wh, picture=picture))
+    export = Export(zones, replace(choices, size_wh=size_wh, picture=picture, scene_class=scene.outside.body_class))
     text = TARGETS[target](export)
-    with replacing(path) as scratch:
+    # Another camera's or class's polygons would not be written back.
+    whose = ("camera", choices.camera), ("class", choices.label or scene.outside.body_class)
+    subject = "polygons for " + " and ".join(
+        f"{what} {name}" if name else f"the default {what}" for what, name in whose
+    )
+    with exporting(path, subject), replacing(path) as scratch:
         scratch.write_bytes(text.encode())
     nothing = [] if scene.zones else ["The scene has no polygons, so the file has none."]
     return [*nothing, *export.losses, "Thresholds, perspective, fusion and streaks stay in the scene."]
-
-
-def _holds_more_than_polygons(path: StrPath) -> bool:
-    with suppress(OSError):
-        if Path(path).is_file():
-            with Path(path).open("rb") as file:
-                return bool(_MORE_THAN_POLYGONS.search(file.read(1 << 20)))
-    return False

@@ -1,6 +1,6 @@
 """Frigate's object masks and zones, in the syntaxes of 0.13, of 0.14 to 0.17, and of 0.18."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -39,7 +39,9 @@ def read(path: StrPath, choices: Choices) -> Imported:
 
     sides = [str(setting("detect", side)) for side in ("width", "height")]
     stated = (int(sides[0]), int(sides[1])) if all(side.isdecimal() and int(side) for side in sides) else None
-    found, label = Imported(path, stated or choices.size_wh), choices.label or "person"
+    filters = setting("objects", "filters")
+    classes = list(map(str, filters)) if isinstance(filters, dict) else []
+    found, label = Imported(path, stated or choices.size_wh), _label(choices, sorted({*classes, "person", "car"}))
 
     def add(name: str, coordinates: object, settings: dict[str, Any]) -> None:
         points = _fractions(coordinates, f"{quoted(name)} in {path}", choices, stated)
@@ -56,23 +58,42 @@ def read(path: StrPath, choices: Choices) -> Imported:
     for title, keys in sources.items():
         for name, coordinates, enabled in _masks(setting(*keys), title):
             add(name, coordinates, {"enabled": enabled})
-    filters = setting("objects", "filters")
-    for other in filters if isinstance(filters, dict) else ():
+    for other in classes:
         if other != label and _at(filters, other, "mask"):
-            fact = f"The masks for {quoted(str(other))} are left out."
+            fact = f"The masks for {quoted(other)} are left out."
             found.notes.append(OptionNote.of(fact, "--label chooses the class.", "--label"))
 
-    required = setting("review", "alerts", "required_zones") or []
-    required = [key.strip() for key in required.split(",")] if isinstance(required, str) else required
+    required, alerting = (_names(setting("review", "alerts", key)) for key in ("required_zones", "labels"))
     zones = camera.get("zones")
     for key, zone in zones.items() if isinstance(zones, dict) else ():
         name, enabled = _name(zone, key), key in required and _is_enabled(zone)
-        add(name, _at(zone, "coordinates"), {"kind": "keep-only", "enabled": enabled})
-        if not enabled:
+        applies = all(label in names for names in (_names(_at(zone, "objects")), alerting) if names)
+        add(name, _at(zone, "coordinates"), {"kind": "keep-only", "enabled": enabled and applies})
+        if enabled and not applies:
+            fact = f"The zone {quoted(name)} is not for {quoted(label)}, so it is switched off."
+            found.notes.append(OptionNote.of(fact, "--label chooses the class.", "--label"))
+        elif not enabled:
             found.notes.append(
                 f"The zone {quoted(name)} drops nothing in Frigate, so it is keep-only and switched off."
             )
     return found
+
+
+def _label(choices: Choices, offered: Sequence[str] = ()) -> str:
+    """Frigate's own names are in lower case."""
+    label = choices.label or (choices.scene_class or "person").lower()
+    if label.isdecimal() and not choices.label:
+        fact = f"The scene's class is the number {label}, and Frigate needs its name."
+        if offered:
+            raise OptionError(fact, "Give it with --label.", "--label", offered)
+        raise ScenetuneError(f"{fact} Give it as the export's class (--label).")
+    return label
+
+
+def _names(value: object) -> list[str]:
+    """A list, or one text with commas."""
+    names = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else []
+    return [name for name in (str(name).strip() for name in names) if name]
 
 
 def _camera(config: object, path: StrPath, wanted: str | None) -> dict[str, Any]:
@@ -127,7 +148,7 @@ def _fractions(coordinates: Any, owner: str, choices: Choices, stated: Size | No
 
 
 def write(export: Export, syntax: Syntax) -> str:
-    camera, label = export.choices.camera or "camera", export.choices.label or "person"
+    camera, label = export.choices.camera or "camera", _label(export.choices)
     export.keep_plain_tests("Frigate", keeps_disabled=syntax == "0.18")
     size_wh = export.choices.size_for("The scene") if syntax == "0.13" else None
     placed = export.placed(size_wh or _THOUSANDTHS)

@@ -27,6 +27,7 @@ class Choices:
     label: str | None = None  # the class: whose masks in Frigate, which shapes from an annotation tool
     motion_masks: bool = False  # take Frigate's as exclusions
     picture: Image | None = None  # a frame, for labelme to show
+    scene_class: str | None = None  # what the scene looks for, which `label` overrides
 
     def size_for(self, owner: object, stated: Size | None = None) -> Size:
         if size_wh := stated or self.size_wh:
