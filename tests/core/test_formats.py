@@ -3,6 +3,8 @@ import pytest
 
 from scenetune import Detections, ScenetuneError
 from scenetune.formats import jsonl, mot, read_labels, read_results
+from scenetune.formats.numbering import Clip
+from scenetune.formats.results import read_detections
 
 ROWS = "2,7,11.5,21,30,60,0.25,-1,-1,-1\n1,3,1,1,10,20.5,0.75,-1,-1,-1\n"
 BOXES = Detections([[0, 0, 10, 20.5], [10.5, 20, 40.5, 80]], [0.75, 0.25], [0, 1], [3, 7])
@@ -73,6 +75,40 @@ def test_a_column_that_starts_with_whole_numbers_keeps_later_fractions(saved):
     assert read_results(saved("1,1,1,1,10,10,1\n2,1,1.75,1,10,10,0.5\n")).xyxy[:, 0].tolist() == [0, 0.75]
 
 
+INSIDE = [[100 + step, 100, 140 + step, 200] for step in range(8)]
+AT_THE_LEFT = [[0, 100, 20 + step, 200] for step in range(8)]
+AT_THE_RIGHT = [[620 - step, 100, 640, 200] for step in range(8)]
+
+
+def bare_table(boxes, as_centres, more=""):
+    corners, sizes = np.array(boxes)[:, :2], np.diff(np.reshape(boxes, (-1, 2, 2)), axis=1)[:, 0]
+    rows = np.hstack([corners + as_centres * sizes / 2, sizes])
+    return f"frame,x,y,width,height,confidence{more}\n" + "".join(
+        f"0,{x},{y},{w},{h},0.9{more}\n" for x, y, w, h in rows
+    )
+
+
+@pytest.mark.parametrize("size_wh", [None, (640, 480)])
+@pytest.mark.parametrize(
+    ("boxes", "as_centres", "more"),
+    [
+        (INSIDE, False, ""),
+        (INSIDE, True, ",detection_id"),
+        *((INSIDE + cut, as_centres, "") for cut in (AT_THE_LEFT, AT_THE_RIGHT) for as_centres in (False, True)),
+    ],
+)
+def test_bare_x_and_y_are_centres_where_the_file_shows_it(saved, boxes, as_centres, more, size_wh):
+    found = read_detections(saved(bare_table(boxes, as_centres, more)), Clip(size_wh=size_wh))
+    assert found.boxes.xyxy.tolist() == boxes
+
+
+def test_bare_x_and_y_that_may_be_overhanging_corners_are_refused(saved):
+    text, clip = bare_table([*INSIDE, [610, 100, 650, 200]], as_centres=False), Clip(size_wh=(640, 480))
+    with pytest.raises(ScenetuneError, match=r"xc and yc.*left and top"):
+        read_detections(saved(text), clip)
+    assert read_detections(saved(text.replace("x,y", "left,top")), clip).boxes.xyxy[-1, 0] == 610
+
+
 def test_another_encoding_is_named(saved):
     with pytest.raises(ScenetuneError, match="UTF-8"):
         read_results(saved(ROWS, encoding="utf-16"))
@@ -88,7 +124,7 @@ def test_mot15_labels_have_no_classes(saved):
     labels = read_labels(saved("4,1,1,1,10,20,1,3,7,0\n2,2,1,1,10,20,0,-4.1,2,0\n"))
     assert labels.boxes == Detections([[0, 0, 10, 20]] * 2, frames=[1, 3], ids=[2, 1])
     assert labels.ignored.tolist() == [True, False]
-    assert labels.frames.tolist() == [0, 1, 2, 3]
+    assert labels.frames.tolist() == [1, 3]
 
 
 def test_mot16_labels_keep_people_ignore_their_like_and_drop_cars(saved):

@@ -9,7 +9,7 @@ import pytest
 
 from made_footage import write_clip
 from scenetune import Detections, ScenetuneError, open_video
-from scenetune.formats import Labels, documents, read_labels
+from scenetune.formats import Labels, documents, mot, read_labels
 from scenetune.formats.label_file import is_label_file
 from scenetune.formats.numbering import Clip
 from scenetune.formats.writing import LABEL_TARGETS, write_labels
@@ -116,8 +116,8 @@ LABELS = Labels.of(BOXES, [False, True, False], [2, 3, 5, 6])
     ("target", "name", "frames", "loss"),
     [
         ("scenetune", "a.labels.json", [2, 3, 5, 6], None),
-        ("mot", "a.txt", [0, 1, 2, 3, 4, 5], "3 unlabelled frames"),
-        ("mot15", "a.txt", [0, 1, 2, 3, 4, 5], "1 empty frames"),
+        ("mot", "a.txt", [2, 5], "2 empty frames"),
+        ("mot15", "a.txt", [2, 5], "2 empty frames"),
         ("caviar", "a.xml", [2, 3, 5, 6], "1 ignored boxes"),
         ("cvat", "a.zip", [2, 3, 4, 5, 6], "1 unlabelled frames"),
         ("cvat-images", "a.xml", [2, 3, 5, 6], None),
@@ -132,6 +132,81 @@ def test_written_labels_read_back_but_for_the_listed_losses(target, name, frames
     assert back.boxes.xyxy[back.ignored].tolist() == ([] if target == "caviar" else [[50, 5, 60, 25]])
     assert (back.frames.tolist(), back.warnings) == (frames, ())
     assert loss in " ".join(losses) if loss else not losses
+
+
+@pytest.mark.parametrize(("target", "name"), [(key, f"a{ends[0]}") for key, ends in LABEL_TARGETS.items() if ends])
+def test_written_labels_replace_only_their_own_unchanged_file(target, name):
+    for _ in range(2):
+        write_labels(LABELS, target, name, size_wh=(160, 96))
+    Path(name).write_bytes(edited := Path(name).read_bytes().replace(b"2", b"3"))
+    with pytest.raises(ScenetuneError, match="Choose another name"):
+        write_labels(LABELS, target, name, size_wh=(160, 96))
+    assert Path(name).read_bytes() == edited
+
+
+@pytest.mark.parametrize(
+    ("target", "name"),
+    [("coco", "a.json"), ("cvat", "a.xml"), ("cvat-images", "a.xml"), ("labelme", "a"), ("mot", "a")],
+)
+def test_labels_are_scaled_to_a_clip_of_the_same_shape(command, target, name):
+    if target == "mot":
+        Path("a/gt").mkdir(parents=True)
+        Path("a/seqinfo.ini").write_text("[Sequence]\nimWidth=160\nimHeight=96\n")
+    video = open_video(write_clip("a.mp4", numbers=range(7)))
+    write_labels(LABELS, target, "a/gt/gt.txt" if target == "mot" else name, video)
+    command("convert", name, "--to", "coco", "--size", "320x192", "-o", "b.json")
+    boxes = [each["bbox"] for each in json.loads(Path("b.json").read_text())["annotations"]]
+    assert boxes == [[3, 4, 57, 76], [100, 10, 20, 40], [6, 4, 58, 78]]
+    assert read_labels("b.json", clip=Clip.of(video)).boxes.xyxy.tolist() == BOXES.xyxy.tolist()
+    with pytest.raises(ScenetuneError, match=r"160x96.*320x240 has another shape"):
+        read_labels(name, clip=Clip(size_wh=(320, 240)))
+
+
+@pytest.mark.parametrize("zoom", [0.5, 1, 2])
+def test_eval_refuses_results_of_another_size_until_it_is_given(command, zoom):
+    truth = Detections([[left, 120, left + 20, 180] for left in range(0, 300, 5)], frames=range(60))
+    write_labels(Labels.of(truth), "coco", "a.json", size_wh=(320, 200))
+    Path("found.txt").write_text(mot.format_results(truth.replace(xyxy=truth.xyxy * zoom)))
+    assert ("--size" in command("eval", "found.txt", "a.json").err) == (zoom != 1)
+    size = f"{320 * zoom:.0f}x{200 * zoom:.0f}"
+    assert json.loads(command("eval", "found.txt", "a.json", "--size", size, "--json").out)["ap70"] == 1
+
+
+@pytest.mark.parametrize(
+    ("names", "given", "frames"),
+    [
+        ("frame_000000 frame_000010 frame_000020", {}, [0, 10, 20]),
+        ("frame_000010 frame_000020", {}, None),
+        ("frame_000010 frame_000020", {"first_frame": 1}, [9, 19]),
+        ("1.jpg 10.jpg 2.jpg", {"clip": Clip(10)}, [0, 9, 1]),
+        ("000001.jpg 000002.jpg", {}, [0, 1]),
+        ("7022.png 7023.png", {}, None),
+        ("7022.png 7023.png", {"first_frame": 7022}, [0, 1]),
+        ("b.jpg c.jpg", {}, [0, 1]),
+        ("b.jpg c.jpg", {"clip": Clip(3, ["a.jpg", "b.jpg", "c.jpg"])}, [1, 2]),
+    ],
+)
+def test_cvat_images_are_placed_by_their_names(names, given, frames):
+    image = '<image id="{0}" name="{1}"><box label="person" xtl="{0}" ytl="0" xbr="20" ybr="20"/></image>'
+    images = "".join(image.format(*each) for each in enumerate(names.split()))
+    Path("a.xml").write_text(f"<annotations>{images}</annotations>")
+    if frames is None:
+        with pytest.raises(ScenetuneError, match="--labels-first-frame"):
+            read_labels("a.xml", **given)
+    else:
+        boxes = read_labels("a.xml", **given).boxes
+        assert boxes.frames[np.argsort(boxes.xyxy[:, 0])].tolist() == frames
+
+
+@pytest.mark.parametrize(
+    ("rows", "frames"), [([101, 102, 103, 106], range(100, 106)), ([1, 11, 21, 22, 50], [0, 10, 20, 21, 49])]
+)
+def test_mot_labels_cover_their_rows_unless_they_are_a_whole_sequence(rows, frames):
+    Path("a/gt").mkdir(parents=True)
+    Path("a/gt/gt.txt").write_text("".join(f"{row},1,1,1,10,20,1,1,1\n" for row in rows))
+    assert read_labels("a").frames.tolist() == list(frames)
+    Path("a/seqinfo.ini").write_text("[Sequence]\n")
+    assert read_labels("a").frames.tolist() == read_labels("a/gt/gt.txt").frames.tolist() == list(range(rows[-1]))
 
 
 def test_convert(command):

@@ -31,9 +31,10 @@ def convert(
     from scenetune.video import open_video
 
     with nullcontext() if source is None else open_video(source) as video:
-        truth = read_labels(labels, label, None if video is None else Clip.of(video), labels_first_frame)
+        clip = Clip(size_wh=frame_size(size, "--size")) if video is None else Clip.of(video)
+        truth = read_labels(labels, label, clip, labels_first_frame)
         if target != "labelme":  # its folder must be new
             check_writable(output, [*truth.files, *(() if video is None else video.files)])
-        losses = write_labels(truth, target, output, video, frame_size(size, "--size"), label or "person")
+        losses = write_labels(truth, target, output, video, clip.size_wh, label or "person")
     lines = [f"Wrote {len(truth.boxes)} boxes on {len(truth.frames)} frames to {output}.", *truth.warnings, *losses]
     typer.echo("\n  ".join(lines), err=True)

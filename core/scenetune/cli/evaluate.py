@@ -14,7 +14,9 @@ from scenetune.cli.options import (
     FramesOption,
     LabelOption,
     LabelsFirstFrameOption,
+    SizeOption,
     frame_range,
+    frame_size,
 )
 from scenetune.errors import ScenetuneError
 
@@ -48,6 +50,7 @@ def evaluate(
     label: LabelOption = None,
     first_frame: FirstFrameOption = None,
     labels_first_frame: LabelsFirstFrameOption = None,
+    size: SizeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Score detections against labels."""
@@ -55,12 +58,20 @@ def evaluate(
     from scenetune.formats import read_labels
     from scenetune.formats.numbering import Clip
     from scenetune.formats.results import read_detections
+    from scenetune.formats.sizes import seem_of_another_size
 
-    truth = read_labels(labels, label, first_frame=labels_first_frame)
+    size_wh = frame_size(size, "--size")
+    truth = read_labels(labels, label, Clip(size_wh=size_wh), labels_first_frame)
     if not len(truth.frames):
         raise ScenetuneError(f"{labels} has no labelled frame. Mark at least one as complete in the workbench.")
     length = int(truth.frames[-1]) + 1
-    detections = read_detections(result, Clip(length), first_frame).of_class(body_class, result)
+    clip = Clip(length, size_wh=size_wh or truth.size_wh)
+    detections = read_detections(result, clip, first_frame).of_class(body_class, result)
+    if size_wh is None and truth.size_wh and seem_of_another_size(detections, truth):
+        raise ScenetuneError(
+            f"{labels} was drawn on frames of {truth.size_wh[0]}x{truth.size_wh[1]}, which the boxes of {result} "
+            "do not seem to fit. Give the size of the results' frames with --size."
+        )
     scored = evaluation.evaluate(detections, truth, frame_range(frames, length, labels))
     if not scored.frames:
         raise ScenetuneError(f"--frames {frames} holds no labelled frame of {labels}. Choose another range.")
@@ -76,6 +87,8 @@ def _doubts(result: Path, detections: "Detections", truth: "Labels", on_all_fram
     elif on_all_frames:
         if beyond := int((detections.frames > truth.frames[-1]).sum()):
             yield f"{beyond} boxes come after the last labelled frame, and are not counted."
+        if before := int((detections.frames < truth.frames[0]).sum()):
+            yield f"{before} boxes come before the first labelled frame, and are not counted."
         span = range(int(detections.frames[0]), int(detections.frames[-1]) + 1)
         if len(truth.boxes.in_frames(span)) < _LEAST_SPANNED * len(truth.boxes):
             yield f"{result} has boxes on frames {span.start}:{span.stop} only. If only those were run, add --frames."

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenetune.arrays import Ints, Mask
+from scenetune.arrays import Ints, Mask, Size
 from scenetune.detections import Detections, covered_shares
 
 MAX_FRAMES = 100_000_000
@@ -24,6 +24,7 @@ class Labels:
     warnings: tuple[str, ...] = ()  # what the reader had to guess or leave out
     regions: tuple[tuple[float, ...], ...] = ()  # as xyxy: on any frame, a box mostly inside one is never false
     files: tuple[Path, ...] = ()  # that they were read from
+    size_wh: Size | None = None  # of the frames that the boxes refer to, if the file states one
 
     @classmethod
     def of(cls, boxes: Detections, ignored: ArrayLike = False, frames: ArrayLike | None = None) -> Self:

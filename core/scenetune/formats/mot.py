@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from scenetune.arrays import Floats, Mask
+from scenetune.arrays import Floats, Ints, Mask, Size
 from scenetune.classes import Classed, choose
 from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath
+from scenetune.formats.centres import are_centres
 from scenetune.formats.labels import MAX_COORDINATE, MAX_FRAMES, MAX_SPELT_OUT, Labels
 from scenetune.formats.numbering import AsWritten, Numbering
 from scenetune.formats.table import Table, read_table
@@ -35,6 +36,7 @@ _NAMES = {
     "centre x": "xc cx xcenter xcentre centerx centrex",
     "centre y": "yc cy ycenter ycentre centery centrey",
 }
+_ROBOFLOW = {"detectionid", "predictiontype"}  # its columns, beside which x and y are a centre
 # Corners come first: beside them, a width and a height are the image's.
 _BOX_FORMS = (
     ("left", "top", "right", "bottom"),
@@ -43,10 +45,10 @@ _BOX_FORMS = (
 )
 
 
-def read_results(path: StrPath, first_frame: int | None = None) -> AsWritten:
+def read_results(path: StrPath, first_frame: int | None = None, size_wh: Size | None = None) -> AsWritten:
     """MOTChallenge text, or any table with a header. Only the first is sure to count from 1."""
     table = read_table(path, "result file", _is_known, _is_class)
-    columns = _columns(table)
+    columns = _columns(table, size_wh)
     if len(table.values) and "score" not in columns:
         raise ScenetuneError(f"The result file {path} has no scores. Add them as the seventh column, or as 'score'.")
     by_format = not table.header or "bbleft" in map(_plain, table.header)
@@ -60,14 +62,14 @@ def read_results(path: StrPath, first_frame: int | None = None) -> AsWritten:
     return AsWritten(found, Numbering(1 if by_format and from_one else None))
 
 
-def read_labels(path: StrPath, label: str | None = None) -> Labels:
-    """Every frame from the first to the last with a row is labelled. `label` chooses a class of one's own numbering."""
+def read_labels(path: StrPath, label: str | None = None, size_wh: Size | None = None) -> Labels:
+    """`label` chooses a class of one's own numbering."""
     table = read_table(path, "label file", _is_known, _is_class)
     if not len(table.values):
         raise ScenetuneError(f"The label file {path} has no boxes. Choose a gt.txt with one box a line.")
     # An unknown title over the flag or the class would have ignored boxes counted as people, unnoticed.
     required = {7: ["score"], 9: ["score", "class"], 10: ["score"]}.get(table.values.shape[1], [])
-    columns = _columns(table, required[:1] if table.texts else required)
+    columns = _columns(table, size_wh, required[:1] if table.texts else required)
     _refuse_frame_zero(table, columns)
     table.refuse(columns["frame"] > MAX_SPELT_OUT, f"labels end at frame {MAX_SPELT_OUT:,}. Check the frame numbers")
     boxes = _boxes(table, columns, int(_box_form(columns) == _BOX_FORMS[-1]))
@@ -81,12 +83,22 @@ def read_labels(path: StrPath, label: str | None = None) -> Labels:
     elif found.has_classes:
         wanted = np.isin(found.places, choose(found.kinds, label, f"The label file {path}", "--label"))
     ignored |= boxes.scores == 0
-    labels = Labels.of(boxes.replace(scores=1.0)[wanted], ignored[wanted], np.arange(boxes.frames.max() + 1))
+    labels = Labels.of(boxes.replace(scores=1.0)[wanted], ignored[wanted], labelled_frames(boxes.frames))
     if _has_fraction(boxes.scores).any():
         return replace(
             labels, warnings=(f"{path} has scores, as a detector's results do. Each box counts as a label.",)
         )
     return labels
+
+
+def labelled_frames(frames: Ints) -> Ints:
+    """From those with a row. No row says that a frame is empty, so only gaps in a run of rows are taken for that.
+
+    An unlabelled frame taken for empty would turn its people into false positives; the reverse only loses a frame.
+    """
+    listed = np.unique(frames)
+    is_run = len(listed) > 1 and (np.diff(listed) == 1).mean() >= 0.5
+    return np.arange(listed[0], listed[-1] + 1) if is_run else listed
 
 
 def _plain(title: str) -> str:
@@ -116,7 +128,7 @@ def _box_form(columns: dict[str, Floats]) -> tuple[str, ...]:
     return next((form for form in _BOX_FORMS if columns.keys() >= set(form)), _BOX_FORMS[-1])
 
 
-def _columns(table: Table, also_required: Sequence[str] = ()) -> dict[str, Floats]:
+def _columns(table: Table, size_wh: Size | None, also_required: Sequence[str] = ()) -> dict[str, Floats]:
     """By the header's names, or without one in the format's order."""
     count = table.values.shape[1]
     if not len(table.values):
@@ -139,6 +151,11 @@ def _columns(table: Table, also_required: Sequence[str] = ()) -> dict[str, Float
             f"The header of {table.path} has no column {missing[0]!r}. Name the columns frame, id, left, top, width, "
             "height, score and class, or remove the header if they are in that order."
         )
+    is_bare = all(set(_NAMES[side].split()) & set(titles) == {bare} for side, bare in (("left", "x"), ("top", "y")))
+    if is_bare and _box_form(columns) == _BOX_FORMS[-1]:
+        points, sizes = np.hsplit(np.column_stack([columns[name] for name in _BOX_FORMS[-1]]), 2)
+        if _ROBOFLOW & set(titles) or are_centres(points, sizes, size_wh, table.path):
+            columns["centre x"], columns["centre y"] = columns["left"], columns["top"]
     return columns
 
 

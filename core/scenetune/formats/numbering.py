@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from scenetune.arrays import Ints
+from scenetune.arrays import Ints, Size
 from scenetune.classes import Classed
 from scenetune.errors import OptionError, ScenetuneError
 from scenetune.files import StrPath
@@ -25,10 +25,11 @@ class Clip:
 
     length: int | None = None
     images: Sequence[StrPath] = ()  # a file for each frame
+    size_wh: Size | None = None
 
     @classmethod
     def of(cls, video: Video) -> Self:
-        return cls(len(video), video.files if len(video.files) == len(video) else ())
+        return cls(len(video), video.files if len(video.files) == len(video) else (), video.size_wh)
 
     @classmethod
     def in_folder(cls, folder: Path) -> Self:
@@ -42,6 +43,16 @@ class Clip:
             return cls()
         return cls(len(images), images) if numbers[0] <= 1 and (np.diff(numbers) == 1).all() else cls()
 
+    def or_in_folder(self, folder: Path) -> Self:
+        return (
+            replace(self.in_folder(folder), size_wh=self.size_wh) if self.length is None and not self.images else self
+        )
+
+    def places_of(self, names: Sequence[str]) -> Ints | None:
+        """The frame of each image, if the clip has them all."""
+        place_of, stems = {stem(image): place for place, image in enumerate(self.images)}, list(map(stem, names))
+        return np.array([place_of[each] for each in stems]) if place_of.keys() >= set(stems) else None
+
 
 @dataclass(frozen=True)
 class Numbering:
@@ -53,9 +64,8 @@ class Numbering:
         if not len(numbers):
             return numbers
         if self.images:
-            place_of = {stem(image): place for place, image in enumerate(clip.images)}
-            if first is None and all(stem(image) in place_of for image in self.images):
-                return np.array([place_of[stem(image)] for image in self.images])[numbers]
+            if first is None and (places := clip.places_of(self.images)) is not None:
+                return places[numbers]
             numbers = np.array([number_in(image, path) for image in self.images])[numbers]
         lowest = int(numbers.min())
         first = self.first_frame if first is None else first

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from scenetune.arrays import Size
 from scenetune.classes import Classed
 from scenetune.detections import Detections
 from scenetune.errors import ScenetuneError
@@ -19,7 +20,7 @@ from scenetune.formats.numbering import AsWritten, Clip
 def read_detections(path: StrPath, clip: Clip | None = None, first_frame: int | None = None) -> Classed:
     """Every class, in the order of the frames."""
     file = detection_file(path)
-    found, numbering = _as_written(file, first_frame)
+    found, numbering = _as_written(file, first_frame, clip.size_wh if clip else None)
     frames = numbering.from_zero(found.boxes.frames, file, clip or Clip(), first_frame, "--first-frame")
     order = np.argsort(frames, kind="stable")
     return replace(found, boxes=found.boxes.replace(frames=frames)[order], places=found.places[order])
@@ -33,12 +34,12 @@ def read_results(path: StrPath, class_name: str | None = None, first_frame: int 
     return read_detections(path, first_frame=first_frame).of_class(class_name, path)
 
 
-def _as_written(path: Path, first_frame: int | None) -> AsWritten:
+def _as_written(path: Path, first_frame: int | None, size_wh: Size | None) -> AsWritten:
     ending = path.suffix.lower()
     if ending in (".jsonl", ".ndjson"):
         return jsonl.read_lines(path)
     if ending in mot.ENDINGS:
-        return mot.read_results(path, first_frame)
+        return mot.read_results(path, first_frame, size_wh)
     if ending != ".json":
         raise ScenetuneError(
             f"Cannot tell the format of the detections {path} from its ending. "

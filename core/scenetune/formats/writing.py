@@ -16,6 +16,7 @@ from scenetune.formats.drawn import Picture, coco, cvat, labelme
 from scenetune.formats.drawn.frames import pictures_of
 from scenetune.formats.label_file import LabelFile
 from scenetune.formats.labels import Labels
+from scenetune.formats.receipts import exporting
 from scenetune.video import Video
 from scenetune.video.images import Images
 
@@ -48,7 +49,8 @@ def write_labels(
     if not len(labels.frames):
         raise ScenetuneError(f"There is no labelled frame to write to {path}. Mark at least one as complete.")
     if target == "scenetune":
-        LabelFile.from_labels(labels).save(path)
+        with exporting(path, "labels"):
+            LabelFile.from_labels(labels).save(path)
     elif target == "labelme":
         _write_labelme(labels, Path(path), video, label)
     else:
@@ -59,7 +61,7 @@ def write_labels(
         else:
             pictures = _pictures(labels, path, video, size_wh, label)
             text = coco.write(pictures) if target == "coco" else cvat.write(pictures, as_video=target == "cvat")
-        with replacing(path) as scratch:
+        with exporting(path, "labels"), replacing(path) as scratch:
             scratch.write_bytes(_zipped(text) if Path(path).suffix.lower() == ".zip" else text.encode())
     return _losses(labels, target)
 
@@ -104,10 +106,10 @@ def _zipped(text: str) -> bytes:
 def _losses(labels: Labels, target: str) -> list[str]:
     frames, losses, filled = labels.frames, [], 0
     if target.startswith("mot"):
-        last = int(labels.boxes.frames.max(initial=-1))
-        filled = last + 1 - int((frames <= last).sum())
-        if frames[-1] > last:
-            losses.append(f"The {(frames > last).sum()} empty frames at the end will count as unlabelled.")
+        implied = mot.labelled_frames(labels.boxes.frames)
+        filled = len(np.setdiff1d(implied, frames))
+        if lost := len(np.setdiff1d(frames, implied)):
+            losses.append(f"{lost} empty frames will count as unlabelled.")
     elif target == "cvat" and len(frames) > 1:
         filled = int((frames[-1] - frames[0]) // np.gcd.reduce(np.diff(frames))) + 1 - len(frames)
     if filled:

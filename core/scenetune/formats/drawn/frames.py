@@ -8,14 +8,16 @@ import numpy as np
 from scenetune.arrays import Ints, Size
 from scenetune.classes import Kind, distinct
 from scenetune.detections import NO_ID, Detections
-from scenetune.errors import ScenetuneError
+from scenetune.errors import OptionError, ScenetuneError
 from scenetune.files import StrPath
 from scenetune.formats.drawn.album import Album
 from scenetune.formats.drawn.shapes import Picture, Shape, corners, ignores_every_class, wanted_kinds
 from scenetune.formats.labels import Labels
-from scenetune.formats.numbering import Clip, Numbering
+from scenetune.formats.numbering import Clip, Numbering, number_in
+from scenetune.formats.sizes import at_size
 
 _OWN_PREFIX = "from0_"  # says that the number after it counts from 0
+_OPTION = "--labels-first-frame"
 
 
 def labels_of(album: Album, path: StrPath, label: str | None, clip: Clip, first_frame: int | None) -> Labels:
@@ -23,7 +25,9 @@ def labels_of(album: Album, path: StrPath, label: str | None, clip: Clip, first_
     if not album.pictures:
         raise ScenetuneError(f"The label file {path} lists no image. Export it again.")
     wanted = wanted_kinds(album.kinds, label, path)
-    return boxes_of(album, _frames(album.pictures, path, clip, first_frame), wanted, path)
+    frames = _frames(album.pictures, path, clip, first_frame)
+    stated = [album.pictures[place].size_wh for place in np.argsort(frames).tolist()]
+    return at_size(boxes_of(album, frames, wanted, path), stated, clip.size_wh, path)
 
 
 def boxes_of(album: Album, frames: Ints, wanted: set[Kind], path: StrPath) -> Labels:
@@ -41,13 +45,26 @@ def boxes_of(album: Album, frames: Ints, wanted: set[Kind], path: StrPath) -> La
 
 
 def _frames(pictures: Sequence[Picture], path: StrPath, clip: Clip, first_frame: int | None) -> Ints:
-    if pictures[0].frame is not None:
-        return np.array([picture.frame for picture in pictures])
-    if len(pictures) == 1 and not any(map(str.isdecimal, pictures[0].name)) and len(clip.images) <= 1:
-        return np.zeros(1, np.int64)
-    names = [picture.name for picture in pictures]
-    numbering = Numbering(0 if all(name.startswith(_OWN_PREFIX) for name in names) else None, names)
-    frames = numbering.from_zero(np.arange(len(pictures)), path, clip, first_frame, "--labels-first-frame")
+    names, ids = [picture.name for picture in pictures], np.array([picture.frame or 0 for picture in pictures])
+    has_ids, first = pictures[0].frame is not None, 0 if all(name.startswith(_OWN_PREFIX) for name in names) else None
+    if len(names) == 1 and not has_ids and not any(map(str.isdecimal, names[0])) and len(clip.images) <= 1:
+        return ids
+    if has_ids and clip.places_of(names) is None:
+        # An id is a place in CVAT's task, which may hold only some of the frames. So a numbered name goes first.
+        try:
+            offsets = set((np.array([number_in(name, path) for name in names]) - ids).tolist())
+        except ScenetuneError:
+            return _distinct(ids, path)
+        if len(offsets) == 1 and first_frame is None and (offset := min(offsets)) not in (0, 1):
+            fact = f"{path} has {names[0][:80]!r} as its image {ids[0]}, so it does not show which frame that is."
+            advice = f"Give the number in the name of the clip's first frame with {_OPTION}: {offset} if the ids hold."
+            raise OptionError(fact, advice, _OPTION, [str(each) for each in sorted({0, 1, max(offset, 0)})])
+        first = min(offsets) if offsets in ({0}, {1}) else first
+    frames = Numbering(first, names).from_zero(np.arange(len(names)), path, clip, first_frame, _OPTION)
+    return _distinct(frames, path)
+
+
+def _distinct(frames: Ints, path: StrPath) -> Ints:
     if len(np.unique(frames)) < len(frames):
         raise ScenetuneError(f"Two images of {path} have the same frame number. Label one clip in each file.")
     return frames
