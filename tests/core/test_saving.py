@@ -76,11 +76,13 @@ SAVES = {
 def test_a_save_that_is_cut_short_leaves_the_old_file(name, killed):
     path = Path(name)
     SAVES[name](path)
-    size, before = path.stat().st_size, names("*")
+    size, before = path.stat().st_size, names("[!.]*")
     for after_bytes in (size // 2, size - 8):
-        path.write_bytes(b"old")
+        # An export replaces only its own unchanged output.
+        path.write_bytes(old := path.read_bytes() if Path(f".{name}.done").exists() else b"old")
+        written = path.stat().st_mtime_ns
         assert cut_short(lambda: SAVES[name](path), after_bytes, killed) == (-signal.SIGXFSZ if killed else REFUSED)
-        assert path.read_bytes() == b"old"
+        assert (path.read_bytes(), path.stat().st_mtime_ns) == (old, written)
     assert names("[!.]*") == before
     assert len(names(".*.partial")) == 2 * killed
 
@@ -126,7 +128,7 @@ def test_an_export_replaces_an_earlier_export_and_nothing_that_holds_more():
         SAVES[name](name)
     for name in ("clip.mp4", "config.yml", "a.scene.json", "a.labels.json"):
         before = Path(name).read_bytes()
-        with pytest.raises(ScenetuneError, match=f"{name} holds more than polygons"):
+        with pytest.raises(ScenetuneError, match=f"{name} exists and is not an unchanged export"):
             export_polygons(SCENE, "frigate", name)
         assert Path(name).read_bytes() == before
 

@@ -5,17 +5,18 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from pathlib import Path
 from time import perf_counter
 
 from scenetune.analysis import outputs
 from scenetune.analysis.box_sources import open_boxes, warnings_of
 from scenetune.analysis.live import LiveRun
-from scenetune.analysis.receipts import Receipt
 from scenetune.analysis.running import ClipRun, Step
 from scenetune.analysis.staleness import Staleness, check_video
 from scenetune.errors import ScenetuneError
 from scenetune.formats.detection_files import DetectionFiles
+from scenetune.formats.receipts import Receipt
 from scenetune.scene import Scene
 from scenetune.video import is_live, open_video
 from scenetune.video.base import frames_within
@@ -89,7 +90,7 @@ def _run_clip(job: Job, report: Report, watcher: Watcher, warn: Callable[[str], 
         run = ClipRun(video, job.scene, job.device, job.use_store, source)
         receipt = None
         if job.resume and job.output != outputs.STANDARD_OUTPUT:
-            receipt = Receipt(Path(job.output), run.key, job.scene, chosen)
+            receipt = Receipt(Path(job.output), version("scenetune"), run.key, job.scene, chosen)
             if receipt.holds():
                 report.resumed = True
                 return
