@@ -90,7 +90,7 @@ def test_labels_are_saved_opened_and_exported(user, tmp_path):
     assert (
         tmp_path / "gt.txt"
     ).read_text() == "2,1,51.00,301.00,40.00,100.00,1,1,1\n3,1,61.00,301.00,40.00,100.00,1,1,1\n"
-    assert not user.window.notice.isVisible()  # these frames read back as they are
+    assert "unlabelled" in user.window.notice.message.text()
 
 
 def test_dragging_the_operating_point_sets_the_minimum_score(launch, own_files, library_boxes, tmp_path):

@@ -199,14 +199,12 @@ def test_cvat_images_are_placed_by_their_names(names, given, frames):
 
 
 @pytest.mark.parametrize(
-    ("rows", "frames"), [([101, 102, 103, 106], range(100, 106)), ([1, 11, 21, 22, 50], [0, 10, 20, 21, 49])]
+    ("rows", "frames"), [([101, 102, 103, 106], range(106)), ([1, 11, 21, 22, 50], [0, 10, 20, 21, 49])]
 )
-def test_mot_labels_cover_their_rows_unless_they_are_a_whole_sequence(rows, frames):
+def test_mot_frames_with_no_row_are_empty_unless_most_were_skipped(rows, frames):
     Path("a/gt").mkdir(parents=True)
     Path("a/gt/gt.txt").write_text("".join(f"{row},1,1,1,10,20,1,1,1\n" for row in rows))
     assert read_labels("a").frames.tolist() == list(frames)
-    Path("a/seqinfo.ini").write_text("[Sequence]\n")
-    assert read_labels("a").frames.tolist() == read_labels("a/gt/gt.txt").frames.tolist() == list(range(rows[-1]))
 
 
 def test_convert(command):

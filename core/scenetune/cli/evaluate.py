@@ -87,8 +87,8 @@ def _doubts(result: Path, detections: "Detections", truth: "Labels", on_all_fram
     elif on_all_frames:
         if beyond := int((detections.frames > truth.frames[-1]).sum()):
             yield f"{beyond} boxes come after the last labelled frame, and are not counted."
-        if before := int((detections.frames < truth.frames[0]).sum()):
-            yield f"{before} boxes come before the first labelled frame, and are not counted."
+        if early := len(detections.in_frames(range(truth.frames[0], truth.boxes.frames.min(initial=truth.frames[-1])))):
+            yield f"{early} boxes come before the first label, and count. If labelling began there, add --frames."
         span = range(int(detections.frames[0]), int(detections.frames[-1]) + 1)
         if len(truth.boxes.in_frames(span)) < _LEAST_SPANNED * len(truth.boxes):
             yield f"{result} has boxes on frames {span.start}:{span.stop} only. If only those were run, add --frames."

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from time import monotonic
 from typing import TYPE_CHECKING
 
@@ -20,8 +20,9 @@ Counting = Callable[[str, int, int | None], None]
 
 def say(text: str) -> None:
     """One write, so that threads do not mix their lines. A bar that is showing moves down for it."""
-    sys.stderr.write(f"{text}\n")
-    sys.stderr.flush()
+    with suppress(OSError):  # a terminal that has gone must not end a live run
+        sys.stderr.write(f"{text}\n")
+        sys.stderr.flush()
 
 
 @contextmanager

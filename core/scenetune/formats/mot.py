@@ -92,13 +92,10 @@ def read_labels(path: StrPath, label: str | None = None, size_wh: Size | None = 
 
 
 def labelled_frames(frames: Ints) -> Ints:
-    """From those with a row. No row says that a frame is empty, so only gaps in a run of rows are taken for that.
-
-    An unlabelled frame taken for empty would turn its people into false positives; the reverse only loses a frame.
-    """
+    """From those with a row. By the format, the others are empty, unless only one frame in several was labelled."""
     listed = np.unique(frames)
     is_run = len(listed) > 1 and (np.diff(listed) == 1).mean() >= 0.5
-    return np.arange(listed[0], listed[-1] + 1) if is_run else listed
+    return np.arange(listed[-1] + 1) if is_run else listed
 
 
 def _plain(title: str) -> str:

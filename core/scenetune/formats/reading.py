@@ -4,8 +4,6 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath, read_text
 from scenetune.formats import caviar, label_file, mot
@@ -61,11 +59,10 @@ def _read_file(file: Path, label: str | None, clip: Clip, first_frame: int | Non
 
 
 def _in_sequence(labels: Labels, file: Path, clip: Clip) -> Labels:
-    """A MOTChallenge sequence is labelled from its first frame on, and states its size."""
+    """A MOTChallenge sequence states its size."""
     folder = file.resolve().parent
     if folder.name != "gt" or not (info := folder.parent / "seqinfo.ini").is_file():
         return labels
     sides = dict(re.findall(r"im(width|height)\s*=\s*([1-9]\d{0,4})", read_text(info, "sequence file").lower()))
     stated = (int(sides["width"]), int(sides["height"])) if len(sides) == 2 else None
-    whole = replace(labels, frames=np.arange(labels.frames[-1] + 1, dtype=np.int32))
-    return at_size(whole, [stated] * len(whole.frames), clip.size_wh, file)
+    return at_size(labels, [stated] * len(labels.frames), clip.size_wh, file)

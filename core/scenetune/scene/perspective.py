@@ -11,7 +11,7 @@ from scenetune.scene.fields import Settings, setting
 from scenetune.scene.zones import Outline, checked_outline
 
 FRAME_HEIGHTS = "frame heights"
-SHORT_SIDE = 1.5  # children and people who stoop spread the heights downwards
+SHORT_SIDE = 4.0  # children spread the heights downwards, to 0.6 of an adult's, though calibration may have seen none
 
 
 class Plane(Settings):
@@ -84,7 +84,7 @@ class Region(Settings):
 
     perspective: Perspective = setting("Perspective", "A copy, so that editing the scene's own scans nothing again.")
     shortest: float = setting(
-        "Shortest", "The least height sought, over the expected one.", 0.65, within=(0, 1), unit="times"
+        "Shortest", "The least height sought, over the expected one.", 0.55, within=(0, 1), unit="times"
     )
     tallest: float = setting("Tallest", "The greatest, likewise. Doubt widens both.", 1.3, within=(1, 20), unit="times")
     floor: Outline | None = setting(
