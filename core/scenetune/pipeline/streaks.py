@@ -26,7 +26,7 @@ SLOWEST_RATE = 7.0  # frames a second that settings with no rate of their own ar
 # Continuity is the running share of confident boxes that lie about where their streaks expected them.
 FIRST_CONTINUITY = 0.8
 CONTINUITY_MEMORY = 0.85
-AS_EXPECTED = 1.0  # the greatest misfit
+AS_EXPECTED = 2.5  # the greatest misfit; at 1, a jittery detector would pass for a time-lapse
 
 _reach_units = inlined(reach_units)
 
@@ -178,7 +178,7 @@ def _size_ratio(table: Array, streak: int, xyxy: Array, box: int) -> float:
 
 @inlined
 def _misfit(table: Array, streak: int, xyxy: Array, box: int) -> float:
-    """A squared distance in place and size, at which 1 is a usual jitter."""
+    """A squared distance in place and size, in usual jitters."""
     units = _reach_units(np.float64(table[streak, WIDTH]), np.float64(table[streak, HEIGHT]))
     across = ((xyxy[box, 0] + xyxy[box, 2]) / 2 - table[streak, X]) / (0.1 * units[0])
     down = ((xyxy[box, 1] + xyxy[box, 3]) / 2 - table[streak, Y]) / (0.15 * units[1])
