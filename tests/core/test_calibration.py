@@ -106,6 +106,21 @@ def test_a_restricted_scan_is_less_work_and_equals_the_full_scan_filtered(calibr
         assert 0 < len(getattr(found, role)) < len(raw)
 
 
+def test_a_child_is_reported_though_calibration_saw_only_adults(calibration, images):
+    scene = calibration.scene
+    empty = cv2.resize(reference.decode(scene.reference_picture), SIZE)
+    height = 0.55 * (0.23 * (TOP + 250) + 19)  # of the labelled adults in that row
+    adults = [(image, box) for image in images[::6] for box in boxes_of(scene, [image]).xyxy[:1].round().astype(int)]
+    found = []
+    for image, (left, top, right, bottom) in adults:
+        adult = image[max(top - 8, 0) : bottom + 8, max(left - 12, 0) : right + 12]
+        shrunk = height / (bottom - top)
+        child, picture = cv2.resize(adult, None, fx=shrunk, fy=shrunk, interpolation=cv2.INTER_AREA), empty.copy()
+        picture[255 - child.shape[0] : 255, 200 : 200 + child.shape[1]] = child
+        found.append(any(abs(boxes_of(scene, [picture]).heights / height - 1) < 0.2))
+    assert sum(found) >= 8
+
+
 def test_the_scans_floor_gives_way_when_its_keep_only_polygon_does(calibration):
     def keeping(right):
         return calibration.scene.edit({"zones": [Zone(kind="keep-only", points=[(0, 0), (right, 0), (0, 1)])]})

@@ -85,6 +85,16 @@ def test_objects_of_ten_pixels_are_learnt_from_the_command_line(tmp_path):
     assert Scanner(Scene().edit({"scan.body_model": model}), (96, 72)).layout.upscale == upscale
 
 
+def test_the_best_threshold_is_put_where_a_scenes_defaults_expect_it(monkeypatch):
+    def trained(best):
+        monkeypatch.setattr("scenetune.train.trainer._best_threshold", lambda *_: best)
+        return train_detector(rings(0, 2), Options()).model.description
+
+    strict, lenient = trained(0.3), trained(-0.5)
+    assert strict.search.threshold == lenient.search.threshold == -0.2
+    assert lenient.bias - strict.bias == pytest.approx(0.8)
+
+
 def test_the_first_papers_protocol_searches_decades_and_learns_a_part():
     large = {"radii": (16, 20), "size": (150, 80)}
     options = Options(features="hog", method="svm", part=True, cell=4, scale_step=1.2, pyramid="fast")
