@@ -74,8 +74,8 @@ class _Rules(NamedTuple):
 def _rules(scene: Scene, size_wh: Size) -> _Rules:
     settings = scene.streaks
     unit = float(size_wh[1]) if settings.gate_unit == "frame-height" else 0.0
-    shared = {name: value for name, value in settings if name in _Rules._fields}
-    return _Rules(fixed_gate_unit=unit, confident=scene.output.half_strength, **shared)
+    values = vars(settings) | {"fixed_gate_unit": unit, "confident": scene.output.half_strength}
+    return _Rules._make(map(values.get, _Rules._fields))
 
 
 def gate_units(scene: Scene, size_wh: Size, xyxy: Floats) -> Floats:
@@ -90,12 +90,10 @@ def follow(scene: Scene, windows: Windows, boxes: Detections, state: StreakState
     if not (settings.enabled and frames):
         return Followed(boxes, np.arange(len(boxes)), boxes.xyxy, state)
     starts = boxes.frame_starts(frames)
-    pauses = windows.times - np.concatenate([[np.nan if state.time is None else state.time], windows.times[:-1]])
-    restarts = abs(pauses) > settings.reset_after
+    times = np.concatenate([[np.nan if state.time is None else state.time], windows.times])
+    restarts, strides, shortest = _pace(times, settings.reset_after, settings.frame_rate or 0.0)
     restarts[0] |= state.time is None
-
-    strides = _strides(pauses, settings.frame_rate)
-    longest_gap = math.ceil(settings.max_gap / strides.min()) + 1  # the misses are summed with rounding
+    longest_gap = math.ceil(settings.max_gap / shortest) + 1  # the misses are summed with rounding
 
     live, most = len(state.ids), int((starts[1:] - starts[:-1]).max())
     capacity = live + min(len(boxes), most * (longest_gap + 2))
@@ -134,11 +132,21 @@ def follow(scene: Scene, windows: Windows, boxes: Detections, state: StreakState
     )
 
 
-def _strides(pauses: Floats, frame_rate: float | None) -> Floats:
-    """For each frame, how many of the frames that the settings count it stands for."""
-    strides = np.maximum(pauses * SLOWEST_RATE, 1) if frame_rate is None else pauses * frame_rate
-    unusual = (strides > JITTER) | ((strides > 0) & (strides < 1 / JITTER))
-    return np.where(unusual, np.maximum(strides.round(2), LEAST_STRIDE), 1.0)
+@kernel
+def _pace(times: Array, reset_after: float, frame_rate: float) -> tuple[Array, Array, float]:
+    """For each frame after the first, whether streaks end before it, and its stride. Then the least of those.
+
+    A stride is how many of the frames that the settings count this one stands for. A rate of 0 is none.
+    """
+    restarts, strides, shortest = np.empty(len(times) - 1, np.bool_), np.empty(len(times) - 1), np.inf
+    for frame in range(len(strides)):
+        pause = times[frame + 1] - times[frame]
+        stride = pause * (frame_rate if frame_rate else SLOWEST_RATE)
+        unusual = stride > JITTER or (frame_rate > 0 and 0 < stride < 1 / JITTER)
+        restarts[frame] = abs(pause) > reset_after
+        strides[frame] = max(np.rint(100 * stride) / 100, LEAST_STRIDE) if unusual else 1.0
+        shortest = min(shortest, strides[frame])
+    return restarts, strides, shortest
 
 
 @inlined
