@@ -115,6 +115,8 @@ def cluster(stack):
 @pytest.mark.parametrize("page", [*filter(has_examples, PAGES)], ids=lambda page: page.name)
 def test_a_pages_examples_run(page, belongings, tmp_path, monkeypatch, command):
     monkeypatch.chdir(shutil.copytree(belongings, tmp_path / "work"))
+    if any(line.startswith("scenetune calibrate") for _, text in blocks_of(page) for line in commands_in(text)):
+        Path("door.scene.json").unlink()  # its reader has no scene yet
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     window = SimpleNamespace(run_workbench=open_in_place_of_the_window)
     monkeypatch.setitem(sys.modules, "scenetune_app.application", window)

@@ -66,3 +66,5 @@ def test_calibrating_never_overwrites_polygons(reported, command):
     assert Scene.load("a.json") == drawn
     assert command(*given, "--scene", "b.json").status == 0
     assert Scene.load("a.json").zones[0] == drawn.zones[0]
+    drawn.edit({"zones.0.name": "Fixed false alarm 1"}).save("a.json")  # as an earlier calibration leaves it
+    assert command(*given).status == 0

@@ -112,8 +112,10 @@ def calibrate(
 
 def _check_no_polygon_is_lost(output: Path, start: "Scene") -> None:
     """A file that cannot be read as a scene may hold some too, so it is refused with its fault."""
+    from scenetune.calibrate.polygons import SUGGESTED
+
     present = start.load(output).zones if output.is_file() and output.stat().st_size else ()
-    if lost := [zone.name for zone in present if zone not in start.zones]:
+    if lost := [zone.name for zone in present if zone not in start.zones and not zone.name.startswith(SUGGESTED)]:
         raise ScenetuneError(
             f"{output} has polygons that would be lost, such as {lost[0]!r}. "
             f"Keep them with --scene {output} and another output, or delete the file."

@@ -11,7 +11,10 @@ from scenetune.scene.fields import Settings, setting
 from scenetune.scene.zones import Outline, checked_outline
 
 FRAME_HEIGHTS = "frame heights"
-SHORT_SIDE = 4.0  # children spread the heights downwards, to 0.6 of an adult's, though calibration may have seen none
+
+# Children spread the heights downwards, though calibration may have seen none.
+CHILD = 0.6  # of an adult's height
+SHORT_SIDE = 4.0  # how many times less a shortfall counts, down to that
 
 
 class Plane(Settings):
@@ -70,13 +73,10 @@ class Perspective(Settings):
         """By how many sigmas a height exceeds the expected one."""
         expected = self.plane.height(x, foot)
         height = np.asarray(height)
-        usual = (
-            self.spread
-            * (1 + (SHORT_SIDE - 1) * (height < expected).astype(expected.dtype))
-            * (height + expected.clip(0))
-            / 2
-        )
-        return np.asarray((height - expected) / np.sqrt(usual**2 + self.doubt(x, foot) ** 2))
+        adult = expected.clip(0)
+        excused = (adult - height).clip(0, (1 - CHILD) * adult) * (1 - 1 / SHORT_SIDE)
+        usual = self.spread * (height + adult) / 2
+        return np.asarray((height + excused - expected) / np.sqrt(usual**2 + self.doubt(x, foot) ** 2))
 
 
 class Region(Settings):
