@@ -127,7 +127,7 @@ def follow(scene: Scene, windows: Windows, boxes: Detections, state: StreakState
         source.astype(np.int64),
         found[:, 4:8].copy(),
         StreakState(
-            *(each[:live].copy() for each in (table, descriptors, ids)), next_id, windows.times[-1], continuity
+            table[:live].copy(), descriptors[:live].copy(), ids[:live].copy(), next_id, windows.times[-1], continuity
         ),
     )
 
