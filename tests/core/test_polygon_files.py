@@ -63,6 +63,11 @@ def test_names_stay_text_and_kinds_survive(target):
     ]
 
 
+def test_deepstream_names_survive_an_editors_spaces():
+    path, _ = exported("deepstream", {"name": "Back door", "points": FLOOR})
+    assert imported("edited.txt", path.read_text().replace("\n", " \r\n")).zones[0].name == "Back door"
+
+
 def test_frigate_gets_each_syntax_as_it_reads_it():
     def mask(target):
         path, _ = exported(target, {"name": NAMES[3], "points": WINDOW}, camera="on", label="car")

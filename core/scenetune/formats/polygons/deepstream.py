@@ -13,7 +13,7 @@ from scenetune.formats.polygons.parts import Choices, Export, Imported, keys_for
 _GROUP = "roi-filtering-stream-"
 _OTHER_RULES = ("overcrowding", "line-crossing", "direction-detection")
 # Our own comment, which keeps the name that a key cannot hold.
-_NAME_COMMENT = re.compile(r'^# (roi-\w+) is ("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*")\r?$', re.MULTILINE)
+_NAME_COMMENT = re.compile(r'^# (roi-\w+) is ("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*")$', re.MULTILINE)
 
 
 class _KeyFile(configparser.ConfigParser):
@@ -23,10 +23,10 @@ class _KeyFile(configparser.ConfigParser):
 
 
 def read(path: StrPath, choices: Choices) -> Imported:
-    text = read_text(path, "DeepStream file")
+    lines = [line.strip() for line in read_text(path, "DeepStream file").splitlines()]
     parser = _KeyFile(interpolation=None, strict=False, delimiters=["="], comment_prefixes=["#"])
     try:
-        parser.read_file(line.strip() for line in text.splitlines())
+        parser.read_file(lines)
         groups = {name.lower(): parser[name] for name in parser.sections()}
         streams = [name.removeprefix(_GROUP) for name in groups if name.startswith(_GROUP)]
         if not streams:
@@ -50,7 +50,7 @@ def read(path: StrPath, choices: Choices) -> Imported:
     applies = "-1" in classes or _class_id(choices) in classes
     size_wh = choices.size_for(path, (width, height) if min(width, height) > 0 else None)
     found = Imported(path, size_wh)
-    names = {key: json.loads(name) for key, name in _NAME_COMMENT.findall(text)}
+    names = {key: json.loads(name) for key, name in _NAME_COMMENT.findall("\n".join(lines))}
     for key, value in group.items():
         if key.startswith("roi-"):
             try:
