@@ -2,6 +2,8 @@ import subprocess
 import sys
 import threading
 
+import cv2
+import numpy as np
 from PySide6.QtCore import Qt
 
 from scenetune import Scene
@@ -171,6 +173,15 @@ sys.exit(status or len(multiprocessing.active_children()))
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
     assert done.returncode == 0
     assert "Traceback" not in done.stderr
+
+
+def test_an_analysis_that_fails_midway_shows_as_stopped(launch, tmp_path):
+    (folder := tmp_path / "frames").mkdir()
+    for number in range(4):
+        cv2.imwrite(str(folder / f"{number}.png"), np.zeros((32, 48 if number == 2 else 40, 3), np.uint8))
+    user = launch(Paths(folder))
+    assert "2.png is 48x32" in user.errors[0]
+    assert user.window.transport.status.text() == "Analysis stopped at 50%"
 
 
 def test_a_missing_clip_at_launch_is_one_message(launch, tmp_path):

@@ -193,6 +193,7 @@ class Coordinator(QObject):
 
     def _scan_failed(self) -> None:
         self._results.scan_is_broken = True
+        self._results.progress_changed.emit()
         self._show()
 
     def _frame_scanned(self, scanned: Scanned) -> None:

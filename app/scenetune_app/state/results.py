@@ -89,6 +89,11 @@ class Results(QObject):
         self.analysing = True  # false once the user has stopped it
         self.forget(None)
 
+    @property
+    def advancing(self) -> bool:
+        """Whether the analysis has neither been stopped nor failed."""
+        return self.analysing and not self.scan_is_broken
+
     def forget(self, clip: Clip | None) -> None:
         """Start afresh on another clip."""
         self.clip = clip

@@ -43,7 +43,7 @@ class Transport(QWidget):
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedWidth(80)
         self.stop = icon_button(
-            "stop-circle-outline", "Stop or resume the analysis", lambda: set_analysing(not bench.results.analysing)
+            "stop-circle-outline", "Stop or resume the analysis", lambda: set_analysing(not bench.results.advancing)
         )
         layout = QHBoxLayout(self)
         layout.setContentsMargins(6, 3, 8, 0)
@@ -87,13 +87,13 @@ class Transport(QWidget):
         self.progress.setMaximum(max(1, count))
         self.progress.setValue(done)
         self.progress.setToolTip(f"{done:,} of {count:,} frames are analysed.")
-        set_icon(self.stop, "stop-circle-outline" if results.analysing else "play-circle-outline")
+        set_icon(self.stop, "stop-circle-outline" if results.advancing else "play-circle-outline")
         if results.clip is None:
             text = ""
         elif not results.ready:
             text = "Preparing (slow on the first start)"
         elif done < count:
-            text = f"{'Analysing:' if results.analysing else 'Analysis stopped at'} {100 * done // count}%"
+            text = f"{'Analysing:' if results.advancing else 'Analysis stopped at'} {100 * done // count}%"
         elif summary and self._bench.summary_is_current and summary.results.frame_count == count:
             text = f"{len(summary.results.detections):,} boxes in the clip"
         else:
