@@ -106,7 +106,7 @@ class BandwidthTool(_ReachTool):
 
 
 class GateTool(_ReachTool):
-    idle_hint = "Click a box to see the gates that its top-left corner must land in. A first or a slow step has wider ones."
+    idle_hint = "Click a box to see the gates that its top-left corner must land in. A first or slow step widens them."
 
     def handles(self) -> list[Handle]:
         if (gate := self._gate()) is None:
