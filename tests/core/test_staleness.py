@@ -85,3 +85,39 @@ def test_calibrating_again_carries_the_polygons_and_the_size_over(scene, frame, 
     assert carried.zones[0].points == pytest.approx(np.add(TRIANGLE, (48 / 768, 0)), abs=0.005)
     assert (carried.reference_size, carried.scan.upscale) == ((512, 288), 3)
     assert not list(changed_view.propose(start, open_video(DEMO_CLIP), range(100)))
+
+
+@pytest.mark.parametrize(
+    ("made", "seen"),
+    [
+        ((0, 0, 768, 576), (0, 72, 768, 504)),
+        ((0, 0, 768, 576), (0, 0, 768, 432)),
+        ((0, 0, 768, 576), (96, 0, 672, 576)),
+        ((0, 72, 768, 504), (0, 0, 768, 576)),
+    ],
+)
+def test_a_scene_follows_a_stream_that_is_cut_to_another_shape(scene, frame, made, seen):
+    def cut(image, edges):
+        return image[edges[1] : edges[3], edges[0] : edges[2]].copy()
+
+    picture, image = cut(open_video(DEMO_CLIP)[0].image, made), cut(frame, seen)
+    made_wh, seen_wh = picture.shape[1::-1], image.shape[1::-1]
+    start = scene.edit({"reference_size": made_wh, "reference_picture": reference.encode(picture)})
+    stale = check_scene(start, seen_wh, [image])
+    assert "cut to another shape" in stale.message
+    followed = shifted(start, stale.movement)
+    corners = np.array(TRIANGLE) * made_wh + made[:2] - seen[:2]
+    assert np.array(followed.zones[0].points) * seen_wh == pytest.approx(corners, abs=3)
+    heights = followed.perspective.plane.height(*(corners / seen_wh).T) * seen_wh[1]
+    assert heights == pytest.approx((0.03 + 0.23 * np.array(TRIANGLE)[:, 1]) * made_wh[1], abs=2)
+
+
+def test_calibrating_again_leaves_no_stale_perspective(scene, frame, tmp_path):
+    def carried(*images):
+        for number, image in enumerate(images):
+            cv2.imwrite(str(tmp_path / f"{number}.jpg"), image)
+        return applied(start, changed_view.propose(start, open_video(tmp_path), range(len(images))))
+
+    start, knocked = scene.edit({"zones": []}), np.roll(frame, 48, axis=0)
+    assert carried(frame, *[knocked] * 7).perspective.plane.top == pytest.approx(0.03 - 0.23 * 48 / 576, abs=0.002)
+    assert carried(*[frame[::-1]] * 8).perspective is None

@@ -1,6 +1,6 @@
 """Whether footage still shows the view that a scene was made for, and moving the scene to follow a camera."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -29,9 +29,13 @@ class Staleness:
 class View:
     """A picture, ready to be compared. Only local structure is kept, which light changes little."""
 
-    def __init__(self, image: Image, size_wh: Size | None = None) -> None:
+    def __init__(self, image: Image, size_wh: Size | None = None, extent: tuple[float, float] = (1, 1)) -> None:
+        """The image is centred, and takes `extent` times the width and the height."""
         self.size_wh = size_wh or (image.shape[1], image.shape[0])
+        self.placing = np.column_stack([np.diag(extent), np.subtract(1, extent) / 2])  # in fractions of the frame
         small = reference.resized(image, self.size_wh)
+        if extent != (1, 1):
+            small = _moved_picture(small, self.placing, self.size_wh)
         grey = np.log((small.mean(axis=2) if small.ndim == 3 else small) + 4).astype(np.float32)
         detail = cv2.GaussianBlur(grey, (0, 0), 1) - cv2.GaussianBlur(grey, (0, 0), 4)
         self.structure = detail / np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), 8) + 0.02**2)
@@ -89,7 +93,7 @@ def check_scene(scene: Scene, size_wh: Size, images: Iterable[Image]) -> Stalene
     """None if the scene suits these frames."""
     if stale := check_pictures(scene, size_wh, images):
         return stale
-    if scene.reference_size and has_other_shape(scene, size_wh):
+    if scene.reference_size and shapes_differ(scene.reference_size, size_wh):
         return Staleness(
             "The scene was made on {}x{} frames, and this footage is {}x{}, which is another shape. "
             "Unless it is the same view stretched, calibrate again.".format(*scene.reference_size, *size_wh)
@@ -97,9 +101,12 @@ def check_scene(scene: Scene, size_wh: Size, images: Iterable[Image]) -> Stalene
     return None
 
 
-def has_other_shape(scene: Scene, size_wh: Size) -> bool:
-    (width, height), (made_width, made_height) = size_wh, scene.reference_size or size_wh
-    return bool(abs(np.log(width / height * made_height / made_width)) > ASPECT_TOLERANCE)
+def shapes_differ(made_wh: Size, size_wh: Size) -> bool:
+    return bool(abs(np.log(_widening(made_wh, size_wh))) > ASPECT_TOLERANCE)
+
+
+def _widening(made_wh: Size, size_wh: Size) -> float:
+    return size_wh[0] / size_wh[1] * made_wh[1] / made_wh[0]
 
 
 def check_pictures(scene: Scene, size_wh: Size, images: Iterable[Image]) -> Staleness | None:
@@ -108,22 +115,35 @@ def check_pictures(scene: Scene, size_wh: Size, images: Iterable[Image]) -> Stal
         return None
     made, found = _view_of(scene.reference_picture), None
     for image in images:
-        seen = View(image, made.size_wh)
-        if made.is_blank or seen.is_blank:
+        stretched, *cut = _views_of(image, made.size_wh)
+        if made.is_blank or stretched.is_blank:
             continue
-        if (movement := made.movement_to(seen)) is not None:
-            if (distance := made.distance_moved(movement)) < MOVED:
+        fits = [(seen, movement) for seen in (stretched, *cut) if (movement := made.movement_to(seen)) is not None]
+        if fits:
+            seen, movement = max(fits, key=lambda fit: made.likeness(*fit))
+            if seen is not stretched:
+                fact = "This footage is cut to another shape than the scene was made for."
+            elif (distance := made.distance_moved(movement)) >= MOVED:
+                fact = f"The camera has moved by about {distance * size_wh[0]:.0f} pixels since the scene was made."
+            else:
                 return None
             scale = np.array([*made.size_wh, 1])
-            message = f"The camera has moved by about {distance * size_wh[0]:.0f} pixels since the scene was made."
-            found = Staleness(
-                f"{message} Shift the scene to match, or calibrate again.", movement * scale / scale[:2, None]
-            )
-        elif made.likeness(seen) >= LEAST_LIKENESS:
+            in_fractions = np.vstack([movement * scale / scale[:2, None], (0, 0, 1)])
+            to_footage = cv2.invertAffineTransform(seen.placing) @ in_fractions
+            found = Staleness(f"{fact} Shift the scene to match, or calibrate again.", to_footage)
+        elif made.likeness(stretched) >= LEAST_LIKENESS:
             return None
         elif found is None:
             found = Staleness("This footage does not show the view that the scene was made for. Calibrate again.")
     return found
+
+
+def _views_of(image: Image, made_wh: Size) -> Iterator[View]:
+    """A camera's stream of another shape is the same view stretched, or has the same width or the same height."""
+    yield View(image, made_wh)
+    if shapes_differ(made_wh, size_wh := (image.shape[1], image.shape[0])):
+        widening = _widening(made_wh, size_wh)
+        yield from (View(image, made_wh, extent) for extent in ((1, 1 / widening), (widening, 1)))
 
 
 @lru_cache(maxsize=8)
@@ -134,7 +154,7 @@ def _view_of(reference_picture: str) -> View:
 def shifted(scene: Scene, movement: Floats) -> Scene:
     """The scene with its polygons, perspective, region, scaling and picture moved by `Staleness.movement`."""
     back = cv2.invertAffineTransform(movement)
-    zoom = float(np.sqrt(np.linalg.det(movement[:, :2])))
+    zoom = float(np.hypot(*movement[:, 1]))  # of heights
 
     def outline(points: Outline) -> list[list[float]]:
         moved = np.array(points) @ movement[:, :2].T + movement[:, 2]
