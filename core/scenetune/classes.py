@@ -48,6 +48,11 @@ def _plain(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold().strip(" .")
 
 
+def usual_name(name: str | None) -> str:
+    """As in COCO, whose names are in lower case. No class at all means people."""
+    return "person" if name is None or _plain(name) in _PEOPLE else name.lower()
+
+
 def _printable(kind: Kind) -> str:
     """A line break or an escape code in a file's name for a class must not reach the terminal."""
     return str(kind) if str(kind).isprintable() else repr(str(kind))

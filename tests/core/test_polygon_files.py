@@ -170,9 +170,17 @@ def test_polygons_are_exported_for_the_scenes_class():
     with pytest.raises(ScenetuneError, match=r"needs its name.*--label"):
         export_polygons(numbered, "frigate", "b.yml")
     export_polygons(numbered, "deepstream", "a.txt")
-    assert "class-id=2\n" in Path("a.txt").read_text()
-    choices = [Choices(), Choices(label="0"), Choices(label="2"), Choices(scene_class="2")]
-    assert [import_polygons("a.txt", each).zones[0].enabled for each in choices] == [False, False, True, True]
+    assert "class-id=-1\n" in Path("a.txt").read_text()
+    export_polygons(numbered, "deepstream", "a.txt", Choices(label="2"))
+    choices = [Choices(), Choices(label="0"), Choices(label="2"), Choices(label="0;2"), Choices(scene_class="2")]
+    assert [import_polygons("a.txt", each).zones[0].enabled for each in choices] == [False, False, True, True, True]
+
+
+def test_people_are_exported_under_frigates_name_for_them():
+    scene = Scene().edit({"zones": [{"points": FLOOR}], "outside.body_class": "Pedestrian"})
+    export_polygons(scene, "frigate", "a.yml")
+    assert list(yaml.safe_load(Path("a.yml").read_text())["cameras"]["camera"]["objects"]["filters"]) == ["person"]
+    assert export_polygons(scene, "frigate", "a.yml", Choices(label="person"))
 
 
 @pytest.mark.parametrize("target", ENDINGS)

@@ -47,7 +47,7 @@ def read(path: StrPath, choices: Choices) -> Imported:
         cause = str(error).splitlines()[0].rstrip(".")
         raise ScenetuneError(f"{path} is not an nvdsanalytics key file: {cause}. Repair it.") from error
     classes = re.findall(r"-?\d+", group.get("class-id", "")) or ["-1"]
-    applies = "-1" in classes or _class_id(choices) in classes
+    applies = not {"-1", *(choices.label or choices.scene_class or "").split(";")}.isdisjoint(classes)
     size_wh = choices.size_for(path, (width, height) if min(width, height) > 0 else None)
     found = Imported(path, size_wh)
     names = {key: json.loads(name) for key, name in _NAME_COMMENT.findall("\n".join(lines))}
@@ -71,13 +71,9 @@ def read(path: StrPath, choices: Choices) -> Imported:
     return found
 
 
-def _class_id(choices: Choices) -> str:
-    """A class that the scene knows only by name has no number here. -1 is every class."""
-    return choices.label or (choices.scene_class if choices.scene_class and choices.scene_class.isdecimal() else "-1")
-
-
 def write(export: Export) -> str:
-    stream, classes = export.choices.camera or "0", _class_id(export.choices)
+    """For every class, -1, unless told. The scene's number for its class may be another model's."""
+    stream, classes = export.choices.camera or "0", export.choices.label or "-1"
     if not stream.isdecimal() or not re.fullmatch(r"-1|\d+(;\d+)*", classes):
         raise ScenetuneError(
             "DeepStream knows streams and classes by number. Give the camera and the class as numbers."

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from scenetune.classes import usual_name
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath, replacing
 from scenetune.formats.polygons import annotators, deepstream, frigate, supervision
@@ -35,10 +36,8 @@ def export_polygons(scene: Scene, target: str, path: StrPath, choices: Choices |
     export = Export(zones, replace(choices, size_wh=size_wh, picture=picture, scene_class=scene.outside.body_class))
     text = TARGETS[target](export)
     # Another camera's or class's polygons would not be written back.
-    whose = ("camera", choices.camera), ("class", choices.label or scene.outside.body_class)
-    subject = "polygons for " + " and ".join(
-        f"{what} {name}" if name else f"the default {what}" for what, name in whose
-    )
+    camera = f"camera {choices.camera}" if choices.camera else "the default camera"
+    subject = f"polygons for {camera} and class {choices.label or usual_name(scene.outside.body_class)}"
     with exporting(path, subject), replacing(path) as scratch:
         scratch.write_bytes(text.encode())
     nothing = [] if scene.zones else ["The scene has no polygons, so the file has none."]

@@ -7,6 +7,7 @@ import numpy as np
 import yaml
 
 from scenetune.arrays import Array, Floats, Size
+from scenetune.classes import usual_name
 from scenetune.errors import OptionError, OptionNote, ScenetuneError
 from scenetune.files import StrPath
 from scenetune.formats.polygons.parts import Choices, Export, Imported, keys_for, quoted
@@ -80,8 +81,7 @@ def read(path: StrPath, choices: Choices) -> Imported:
 
 
 def _label(choices: Choices, offered: Sequence[str] = ()) -> str:
-    """Frigate's own names are in lower case."""
-    label = choices.label or (choices.scene_class or "person").lower()
+    label = choices.label or usual_name(choices.scene_class)
     if label.isdecimal() and not choices.label:
         fact = f"The scene's class is the number {label}, and Frigate needs its name."
         if offered:
