@@ -4,6 +4,7 @@ import json
 import zipfile
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -183,6 +184,7 @@ def test_eval_refuses_results_of_another_size_until_it_is_given(command, zoom):
         ("7022.png 7023.png", {}, None),
         ("7022.png 7023.png", {"first_frame": 7022}, [0, 1]),
         ("b.jpg c.jpg", {}, [0, 1]),
+        ("17-11-10.jpg 17-12-10.jpg", {}, [0, 1]),
         ("b.jpg c.jpg", {"clip": Clip(3, ["a.jpg", "b.jpg", "c.jpg"])}, [1, 2]),
     ],
 )
@@ -205,6 +207,21 @@ def test_mot_frames_with_no_row_are_empty_unless_most_were_skipped(rows, frames)
     Path("a/gt").mkdir(parents=True)
     Path("a/gt/gt.txt").write_text("".join(f"{row},1,1,1,10,20,1,1,1\n" for row in rows))
     assert read_labels("a").frames.tolist() == list(frames)
+
+
+@pytest.mark.parametrize("numbers", [range(0, 60, 10), (0, 1, 2, 3, 4, 6), range(171110, 171170, 10)])
+@pytest.mark.parametrize(("target", "name"), [("coco", "a.json"), ("cvat-images", "a.xml")])
+def test_eval_needs_the_folder_whose_image_names_have_gaps(command, target, name, numbers):
+    Path("shots").mkdir()
+    for number in numbers:
+        cv2.imwrite(f"shots/frame_{number:06}.png", np.zeros((96, 160, 3), np.uint8))
+    truth = Detections([[20 * place, 10, 20 * place + 15, 60] for place in range(6)], frames=range(6))
+    write_labels(Labels.of(truth), target, name, open_video("shots"))
+    Path("found.txt").write_text(mot.format_results(truth))
+    refused = command("eval", "found.txt", name)
+    assert refused.status == 1
+    assert "--source" in refused.err
+    assert json.loads(command("eval", "found.txt", name, "--source", "shots", "--json").out)["ap70"] == 1
 
 
 def test_convert(command):

@@ -6,7 +6,14 @@ from typing import Annotated
 
 import typer
 
-from scenetune.cli.options import LABELS_HELP, LabelOption, LabelsFirstFrameOption, SizeOption, frame_size
+from scenetune.cli.options import (
+    LABELS_HELP,
+    LabelledSourceOption,
+    LabelOption,
+    LabelsFirstFrameOption,
+    SizeOption,
+    frame_size,
+)
 
 
 def convert(
@@ -18,7 +25,7 @@ def convert(
         ),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="A file, or for labelme a new folder.")],
-    source: Annotated[str | None, typer.Option("--source", metavar="SOURCE", help="The labelled footage.")] = None,
+    source: LabelledSourceOption = None,
     size: SizeOption = None,
     label: LabelOption = None,
     labels_first_frame: LabelsFirstFrameOption = None,

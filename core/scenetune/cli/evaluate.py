@@ -1,6 +1,7 @@
 """`scenetune eval`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,7 @@ from scenetune.cli.options import (
     ClassOption,
     FirstFrameOption,
     FramesOption,
+    LabelledSourceOption,
     LabelOption,
     LabelsFirstFrameOption,
     SizeOption,
@@ -45,6 +47,7 @@ def evaluate(
         Path, typer.Argument(metavar="RESULT", readable=False, help="MOTChallenge, CSV, COCO results or JSON Lines.")
     ],
     labels: Annotated[Path, typer.Argument(metavar="LABELS", readable=False, help=LABELS_HELP)],
+    source: LabelledSourceOption = None,
     frames: FramesOption = None,
     body_class: ClassOption = None,
     label: LabelOption = None,
@@ -59,18 +62,28 @@ def evaluate(
     from scenetune.formats.numbering import Clip
     from scenetune.formats.results import read_detections
     from scenetune.formats.sizes import seem_of_another_size
+    from scenetune.video import open_video
 
-    size_wh = frame_size(size, "--size")
-    truth = read_labels(labels, label, Clip(size_wh=size_wh), labels_first_frame)
+    clip = Clip()
+    if source is not None:
+        with open_video(source) as video:
+            clip = Clip.of(video)
+    size_wh = frame_size(size, "--size") or clip.size_wh
+    truth = read_labels(labels, label, replace(clip, size_wh=size_wh), labels_first_frame)
     if not len(truth.frames):
         raise ScenetuneError(f"{labels} has no labelled frame. Mark at least one as complete in the workbench.")
     length = int(truth.frames[-1]) + 1
-    clip = Clip(length, size_wh=size_wh or truth.size_wh)
+    clip = Clip(clip.length or length, clip.images, size_wh or truth.size_wh)
     detections = read_detections(result, clip, first_frame).of_class(body_class, result)
     if size_wh is None and truth.size_wh and seem_of_another_size(detections, truth):
         raise ScenetuneError(
             f"{labels} was drawn on frames of {truth.size_wh[0]}x{truth.size_wh[1]}, which the boxes of {result} "
             "do not seem to fit. Give the size of the results' frames with --size."
+        )
+    if source is None and frames is None and _may_count_places(detections, truth):
+        raise ScenetuneError(
+            f"{labels} names images up to frame {length - 1}, and {result} ends at {detections.frames[-1]}, so it may "
+            "count the images of a folder. Give the footage with --source, or the frames that were run with --frames."
         )
     scored = evaluation.evaluate(detections, truth, frame_range(frames, length, labels))
     if not scored.frames:
@@ -78,6 +91,14 @@ def evaluate(
     for warning in (*truth.warnings, *_doubts(result, detections, truth, on_all_frames=frames is None)):
         typer.echo(f"Warning: {warning}", err=True)
     print_figures([Figure(key, title, getattr(scored, key)) for key, title in _TITLES.items()], as_json)
+
+
+def _may_count_places(detections: "Detections", truth: "Labels") -> bool:
+    """A run on a folder counts its images, whatever gaps their names have."""
+    if not (truth.numbered_by_name and len(detections) and len(truth.frames) <= truth.frames[-1]):
+        return False
+    reach = int(detections.frames[-1]) + 1
+    return reach <= len(truth.frames) or len(truth.boxes.in_frames(range(reach))) < _LEAST_SPANNED * len(truth.boxes)
 
 
 def _doubts(result: Path, detections: "Detections", truth: "Labels", on_all_frames: bool) -> Iterator[str]:

@@ -56,6 +56,7 @@ SizeOption = Annotated[
     str | None, typer.Option("--size", metavar="WxH", help="The size of the frame that pixels refer to.")
 ]
 LABELS_HELP = "MOTChallenge, CAVIAR, CVAT, labelme, COCO or workbench labels."
+LabelledSourceOption = Annotated[str | None, typer.Option("--source", metavar="SOURCE", help="The labelled footage.")]
 LabelOption = Annotated[
     str | None, typer.Option("--label", metavar="NAME", help="The class of the labels to use, by name or number.")
 ]

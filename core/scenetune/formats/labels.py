@@ -25,6 +25,7 @@ class Labels:
     regions: tuple[tuple[float, ...], ...] = ()  # as xyxy: on any frame, a box mostly inside one is never false
     files: tuple[Path, ...] = ()  # that they were read from
     size_wh: Size | None = None  # of the frames that the boxes refer to, if the file states one
+    numbered_by_name: bool = False  # the frames are the numbers in images' names, and not their places in a folder
 
     @classmethod
     def of(cls, boxes: Detections, ignored: ArrayLike = False, frames: ArrayLike | None = None) -> Self:

@@ -71,7 +71,9 @@ class Numbering:
         first = self.first_frame if first is None else first
         if first is None and lowest > 0 and numbers.max() != clip.length:
             fact = f"{path} does not show whether it counts frames from 0 or 1."
-            raise OptionError(fact, f"Say which with {option}.", option, ("1", "0") if lowest == 1 else ("0", "1"))
+            other_way = ", or give its folder of images with --source" if self.images and clip.length is None else ""
+            choices = ("1", "0") if lowest == 1 else ("0", "1")
+            raise OptionError(fact, f"Say which with {option}{other_way}.", option, choices)
         first = min(lowest, 1) if first is None else first
         if lowest < first:
             raise OptionError(

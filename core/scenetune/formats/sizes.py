@@ -13,7 +13,7 @@ from scenetune.formats.labels import Labels
 
 _ROUNDING = 0.01  # of the shape; scalers round a side to an even number of pixels
 _MOST_STRAY = 0.05  # of boxes, with their centre beyond the frame
-_ENOUGH_BOXES = 50
+ENOUGH_BOXES = 50  # to tell anything from where they lie or how they score
 _SMALL_REACH = 0.7  # of the width and the height; 720 lines are 0.67 of 1080
 
 
@@ -25,8 +25,8 @@ def at_size(labels: Labels, stated: Sequence[Size | None], size_wh: Size | None,
     for width, height in sorted(known):
         if abs(width * size_wh[1] / (height * size_wh[0]) - 1) > _ROUNDING:
             raise ScenetuneError(
-                f"{path} was drawn on frames of {width}x{height}, and the clip's {size_wh[0]}x{size_wh[1]} has another "
-                "shape. Choose the footage that was labelled."
+                f"{path} was drawn on frames of {width}x{height}, and {size_wh[0]}x{size_wh[1]} has another "
+                "shape. Choose the footage, or the size, that was labelled."
             )
     zooms = np.divide(size_wh, [each or size_wh for each in stated])
     xyxy = labels.boxes.xyxy * np.tile(zooms[np.searchsorted(labels.frames, labels.boxes.frames)], 2)
@@ -40,5 +40,9 @@ def seem_of_another_size(found: Detections, labels: Labels) -> bool:
     if (found.centres > labels.size_wh).any(axis=1).mean() > _MOST_STRAY:
         return True
     reach = found.xyxy[:, 2:].max(axis=0)
-    is_small = len(found) >= _ENOUGH_BOXES and (reach < _SMALL_REACH * np.array(labels.size_wh)).all()
-    return bool(is_small and (labels.boxes.centres > reach).any(axis=1).mean() > _MOST_STRAY)
+    unreached = (labels.boxes.centres > reach).any(axis=1).mean()
+    return keep_to_top_left(found, labels.size_wh) and bool(unreached > _MOST_STRAY)
+
+
+def keep_to_top_left(boxes: Detections, size_wh: Size) -> bool:
+    return len(boxes) >= ENOUGH_BOXES and bool((boxes.xyxy[:, 2:] < _SMALL_REACH * np.array(size_wh)).all())

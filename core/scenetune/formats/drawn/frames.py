@@ -26,8 +26,10 @@ def labels_of(album: Album, path: StrPath, label: str | None, clip: Clip, first_
         raise ScenetuneError(f"The label file {path} lists no image. Export it again.")
     wanted = wanted_kinds(album.kinds, label, path)
     frames = _frames(album.pictures, path, clip, first_frame)
+    names = [picture.name for picture in album.pictures]
+    by_name = all(name and not name.startswith(_OWN_PREFIX) for name in names) and clip.places_of(names) is None
     stated = [album.pictures[place].size_wh for place in np.argsort(frames).tolist()]
-    return at_size(boxes_of(album, frames, wanted, path), stated, clip.size_wh, path)
+    return at_size(replace(boxes_of(album, frames, wanted, path), numbered_by_name=by_name), stated, clip.size_wh, path)
 
 
 def boxes_of(album: Album, frames: Ints, wanted: set[Kind], path: StrPath) -> Labels:
@@ -52,9 +54,10 @@ def _frames(pictures: Sequence[Picture], path: StrPath, clip: Clip, first_frame:
     if has_ids and clip.places_of(names) is None:
         # An id is a place in CVAT's task, which may hold only some of the frames. So a numbered name goes first.
         try:
-            offsets = set((np.array([number_in(name, path) for name in names]) - ids).tolist())
+            numbers = _distinct(np.array([number_in(name, path) for name in names]), path)
         except ScenetuneError:
             return _distinct(ids, path)
+        offsets = set((numbers - ids).tolist())
         if len(offsets) == 1 and first_frame is None and (offset := min(offsets)) not in (0, 1):
             fact = f"{path} has {names[0][:80]!r} as its image {ids[0]}, so it does not show which frame that is."
             advice = f"Give the number in the name of the clip's first frame with {_OPTION}: {offset} if the ids hold."
