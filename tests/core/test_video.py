@@ -237,7 +237,7 @@ def test_a_folder_is_in_natural_order_and_a_broken_image_keeps_its_place(tmp_pat
     (folder / "5.JPG").write_bytes(b"")
     video = open_video(folder)
     assert numbers_in(video) == [1, 2, 3, 4, 4, 6, 7, 8, 9, 10, 11]
-    assert video.known_time(3) is None
+    assert video[3].time is None
     assert video.warnings[0].endswith(": 4.")
     assert numbers_in(open_video(folder / "7.JPG")) == [7]
 

@@ -7,7 +7,6 @@ import numpy as np
 from scenetune.analysis.staleness import Staleness, check_scene
 from scenetune.pipeline import Pipeline, Result, warm_up
 from scenetune.scene import Scene, reference
-from scenetune.video import Frame
 from scenetune.video.live import LiveFrame
 
 LOOK_EVERY = 10.0  # seconds; a look takes about as long as scanning one frame
@@ -24,7 +23,7 @@ class ViewWatch:
         self._doubts = 0
         self._own_picture = False
 
-    def look(self, frame: Frame) -> Staleness | None:
+    def look(self, frame: LiveFrame) -> Staleness | None:
         if frame.time < self._due:
             return None
         scene = self._scene

@@ -17,7 +17,7 @@ ASSUMED_FPS = 25.0
 @dataclass(frozen=True, eq=False)
 class Frame:
     index: int  # counted from 0
-    time: float  # seconds since frame 0
+    time: float | None  # seconds since frame 0; None for images with no stated rate
     image: Image  # BGR uint8, upright, with square pixels
 
 
@@ -76,7 +76,7 @@ class Video(ABC):
         image, damaged = reader.read(index)
         if damaged:
             self._damaged.add(index)
-        return Frame(index, float(self.times[index]), image)
+        return Frame(index, self.known_time(index), image)
 
     def known_time(self, index: int) -> float | None:
         """For streaks, which an assumed rate must not make faster or slower."""

@@ -42,6 +42,7 @@ class Patience:
 class LiveFrame(Frame):
     """Its index counts every frame that arrived, so dropped frames leave holes."""
 
+    time: float
     after_gap: bool  # the connection broke since the frame before
 
 
