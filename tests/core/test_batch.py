@@ -51,6 +51,12 @@ def test_each_source_has_its_own_scene(command):
     assert left_edges() == left_edges("again") == left_edges("listed") == LEFT_EDGES
 
 
+def test_a_cameras_name_may_start_like_an_address(command):
+    Path("site.csv").write_text("source,name,detections\nyard.mp4,RTSP yard,yard.txt\n")
+    assert command("run", "--cameras", "site.csv", "-o", "out").status == 0
+    assert left_edges() == {"RTSP yard": {10, 120}}
+
+
 def test_printed_lines_name_their_source(command):
     lines = map(json.loads, command("run", *CLIPS, *EACH, "-o", "-").out.splitlines())
     assert sorted((line["source"], line["frame"]) for line in lines) == [(name, n) for name in NAMES for n in range(6)]

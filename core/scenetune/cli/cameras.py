@@ -108,7 +108,7 @@ def _listed(path: Path) -> list[Camera]:
         if not re.fullmatch(r"(\w[^/\\:]*)?", row.get("name", "")):
             raise line_error(path, number, "a name becomes a file name. Start it with a letter, and use no / \\ or :")
         addresses = [key for key, cell in row.items() if is_live(cell) and not os.path.lexists(path.parent / cell)]
-        if misplaced := [column for column in addresses if column in _COLUMNS[1:]]:
+        if misplaced := [column for column in addresses if column in _FILES]:
             fault = f"its {misplaced[0]} looks like an address. Put that under source, in quotes"
             raise line_error(path, number, fault)
         source = row["source"] if "source" in addresses else str(path.parent / row["source"])
