@@ -117,6 +117,16 @@ def test_misfits_are_shown_and_a_bad_file_changes_nothing(launch, clip, tmp_path
     assert user.window.files.paths.detections.body.name == "det.csv"
 
 
+def test_calibration_mends_a_scene_for_another_scale_of_scores(launch, clip, tmp_path):
+    Scene().edit({"outside.score_map": [[50, 0.1], [100, 9]]}).save(scene := tmp_path / "a.scene.json")
+    user = launch(Paths(clip, scene, detections=DetectionFiles(table(tmp_path / "det.csv", ["person"] * 3))))
+    assert "Calibrate again" in user.take_error()
+    user.patience_ms = 120_000
+    user.activate()
+    user.keys("Ctrl+K")
+    assert first_left(user) == pytest.approx(10, abs=3)
+
+
 def test_calibration_takes_the_detections_and_its_scene_then_asks_for_them(launch, clip, tmp_path):
     user = launch(Paths(clip, detections=DetectionFiles(table(tmp_path / "det.csv", ["person"]))))
     user.patience_ms = 120_000

@@ -10,7 +10,7 @@ import pytest
 
 from made_footage import numbered_image, write_clip
 from scenetune import Detections, Pipeline, Scene, ScenetuneError, open_video
-from scenetune.analysis.box_sources import open_boxes
+from scenetune.analysis.box_sources import open_boxes, score_misfit
 from scenetune.errors import OptionError
 from scenetune.formats import read_results
 from scenetune.formats.detection_files import DetectionFiles
@@ -228,12 +228,11 @@ def test_with_no_class_in_the_scene_other_classes_do_not_pass_for_people():
     assert len(Pipeline().process(image, detections=[[*XYXY[0], 0.9, 0]]).detections) == 1
 
 
-def test_scores_on_another_scale_than_the_scenes_are_refused(clip):
+def test_scores_on_another_scale_than_the_scenes_are_noticed(clip):
     def rows(score):
         return f"3,-1,101,21,20,50,{score}\n" * 50
 
     percent, fractions = ({"outside.score_map": [[low, 0.1], [low * 2, 9]]} for low in (50, 0.5))
     for text, scene in ((rows(0.9), percent), (rows(90), fractions)):
-        with pytest.raises(ScenetuneError, match="calibrated for scores from"):
-            stored(clip, "a.txt", text, scene)
-    assert len(stored(clip, "a.txt", rows(0.1), fractions).body) == 50
+        assert "calibrated for scores from" in score_misfit(Scene().edit(scene), stored(clip, "a.txt", text))
+    assert score_misfit(Scene().edit(fractions), stored(clip, "a.txt", rows(0.1))) is None

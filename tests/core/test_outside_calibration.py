@@ -5,6 +5,7 @@ import pytest
 
 from made_footage import write_clip
 from scenetune import Scene, Zone
+from scenetune.calibrate import Proposal, polygons
 from scenetune.formats import read_results
 
 FRAMES = 60
@@ -66,5 +67,23 @@ def test_calibrating_never_overwrites_polygons(reported, command):
     assert Scene.load("a.json") == drawn
     assert command(*given, "--scene", "b.json").status == 0
     assert Scene.load("a.json").zones[0] == drawn.zones[0]
-    drawn.edit({"zones.0.name": "Fixed false alarm 1"}).save("a.json")  # as an earlier calibration leaves it
+
+
+def test_calibrating_again_replaces_its_own_polygons_until_they_are_edited(reported, command, monkeypatch):
+    suggested = Proposal("Fixed false alarm 1", "", zone=Zone(points=[(0, 0), (0.1, 0), (0, 0.1)]))
+    monkeypatch.setattr(polygons, "propose", lambda *_: [suggested])
+    reported()
+    given = ("calibrate", "a.mp4", "--detections", "det.txt", "-o", "a.json")
     assert command(*given).status == 0
+    Scene.load("a.json").edit({"zones.0.points": [(0, 0), (0.2, 0), (0, 0.2)]}).save("a.json")
+    assert "would be lost" in command(*given).err
+
+
+def test_a_scene_is_calibrated_again_for_scores_on_another_scale(reported, command):
+    expected = reported()
+    Scene().edit({"outside.score_map": [[50, 0.1], [100, 9]]}).save("percent.json")
+    given = ("a.mp4", "--detections", "det.txt", "--scene")
+    assert "Calibrate again" in command("run", *given, "percent.json", "-o", "b.txt").err
+    assert command("calibrate", *given, "percent.json", "-o", "b.json").status == 0
+    assert command("run", *given, "b.json", "-o", "b.txt").status == 0
+    assert read_results("b.txt").in_frames(range(5, FRAMES)) == expected

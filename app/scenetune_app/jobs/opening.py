@@ -111,11 +111,11 @@ def foreign_labels(
 
 
 def _check_detector(scene: Scene, footage: Footage | None) -> list[str]:
-    from scenetune.analysis.box_sources import warnings_of
+    from scenetune.analysis.box_sources import score_misfit, warnings_of
     from scenetune.pipeline.scanner import load_detectors
     from scenetune.pipeline.sources import model_source
 
     source = footage.clip.boxes(scene, footage.video) if footage else model_source(scene)
     if source is None:
         load_detectors(scene)
-    return warnings_of(source)
+    return [*warnings_of(source), *filter(None, [score_misfit(scene, source)])]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scenetune.arrays import Floats, Image
+from scenetune.arrays import Image
 from scenetune.cadence import Cadence
 from scenetune.classes import Classed
 from scenetune.detections import Detections
@@ -13,6 +13,7 @@ from scenetune.errors import OptionError, OptionNote, ScenetuneError
 from scenetune.formats.detection_files import DetectionFiles
 from scenetune.formats.numbering import Clip
 from scenetune.formats.results import read_detections
+from scenetune.formats.sizes import ENOUGH_BOXES, keep_to_top_left
 from scenetune.pipeline.outside import BoxSource
 from scenetune.pipeline.sources import model_source
 from scenetune.scene import Scene
@@ -22,8 +23,6 @@ from scenetune.video import Video
 _PEOPLE_NUMBERS = (0, 1)  # YOLO's, and that of COCO and MOTChallenge
 _STRAY_SHARE = 0.02  # of boxes, with their centre outside the frame
 _MOST_STRAY = 0.5  # beyond this, no result would be right
-_SMALL_REACH = 0.7  # of the frame's width and height; 720p has two thirds of 1080p's
-_ENOUGH_BOXES = 50
 _EARLY_END = 0.8  # of the clip's length
 _USUAL_SIZES = ((640, 360), (640, 480), (640, 640), (768, 576), (1280, 720), (1920, 1080), (2560, 1440), (3840, 2160))
 
@@ -31,6 +30,19 @@ _USUAL_SIZES = ((640, 360), (640, 480), (640, 640), (768, 576), (1280, 720), (19
 def open_boxes(scene: Scene, video: Video, files: DetectionFiles | None = None) -> BoxSource | None:
     """The stored detections if there are any, else the scene's ONNX model, else None for the scene's own detectors."""
     return model_source(scene) if files is None else StoredBoxes(files, scene.outside, video)
+
+
+def score_misfit(scene: Scene, source: BoxSource | None) -> str | None:
+    """Probabilities in place of larger scores would all be dropped, and the reverse would all be reported."""
+    if not (isinstance(source, StoredBoxes) and len(source.body) >= ENOUGH_BOXES and scene.outside.score_map):
+        return None
+    scores, known = source.body.scores, np.array(scene.outside.score_map)[:, 0]
+    if not any(one.max() <= 1 < np.quantile(other, 0.25) for one, other in ((scores, known), (known, scores))):
+        return None
+    return (
+        f"The scene was calibrated for scores from {known[0]:.3g} to {known[-1]:.3g}, and those of {source.files.body} "
+        f"run from {scores.min():.3g} to {scores.max():.3g}. Calibrate again for this detector."
+    )
 
 
 def warnings_of(source: BoxSource | None) -> list[str]:
@@ -42,14 +54,13 @@ class StoredBoxes:
 
     def __init__(self, files: DetectionFiles, settings: Outside, video: Video) -> None:
         self.warnings: list[str] = []
-        self._files, self._video = files, video
+        self.files, self._video = files, video
         found = self._read(files.body)
         self.kinds = found.kinds if found.has_classes else ()  # the classes on offer
         wanted = settings.body_class
         body = found.of_people(_PEOPLE_NUMBERS, files.body) if wanted is None else found.of_class(wanted, files.body)
         self.body = self._fitted(body, files.body)
         self.cadence = Cadence.of(found.boxes.frames)
-        _check_scale(self.body.scores, settings, files.body)
         self.has_parts = files.part is not None or settings.part_class is not None
         self.part = Detections()
         if files.part is not None:
@@ -73,10 +84,10 @@ class StoredBoxes:
         return self.body.on_frame(frame), self.part.on_frame(frame)
 
     def _read(self, path: Path) -> Classed:
-        return read_detections(path, Clip.of(self._video), self._files.first_frame)
+        return read_detections(path, Clip.of(self._video), self.files.first_frame)
 
     def _scaled(self, boxes: Detections) -> Detections:
-        zoom = np.divide(self._video.size_wh, self._files.size_wh or self._video.size_wh)
+        zoom = np.divide(self._video.size_wh, self.files.size_wh or self._video.size_wh)
         return boxes.replace(xyxy=boxes.xyxy * np.tile(zoom, 2))
 
     def _fitted(self, boxes: Detections, path: Path) -> Detections:
@@ -106,27 +117,15 @@ class StoredBoxes:
         stray = ((boxes.centres < 0) | (boxes.centres > size_wh)).any(axis=1).mean()
         if stray > _STRAY_SHARE:
             sign = f"{stray:.0%} of the boxes of {path} lie outside"
-        elif len(boxes) >= _ENOUGH_BOXES and (reach < _SMALL_REACH * np.array(size_wh)).all():
+        elif keep_to_top_left(boxes, size_wh):
             sign = f"The boxes of {path} keep to the top left of"
         else:
             return None
         fact = f"{sign} the {size_wh[0]}x{size_wh[1]} frame, and reach {reach[0]:.0f}x{reach[1]:.0f}."
         advice, option = "If they were made at another size, give it with --detections-size.", "--detections-size"
-        if stray > _MOST_STRAY and len(boxes) >= _ENOUGH_BOXES and self._files.size_wh is None:
+        if stray > _MOST_STRAY and len(boxes) >= ENOUGH_BOXES and self.files.size_wh is None:
             raise OptionError(fact, advice, option, _sizes_that_hold(boxes))
         return OptionNote.of(fact, advice, option)
-
-
-def _check_scale(scores: Floats, settings: Outside, path: Path) -> None:
-    """Probabilities in place of larger scores would all be dropped, and the reverse would all be reported."""
-    if len(scores) < _ENOUGH_BOXES or not settings.score_map:
-        return
-    known = np.array(settings.score_map)[:, 0]
-    if any(one.max() <= 1 < np.quantile(other, 0.25) for one, other in ((scores, known), (known, scores))):
-        raise ScenetuneError(
-            f"The scene was calibrated for scores from {known[0]:.3g} to {known[-1]:.3g}, and those of {path} run from "
-            f"{scores.min():.3g} to {scores.max():.3g}. Calibrate again for this detector."
-        )
 
 
 def _sizes_that_hold(boxes: Detections) -> list[str]:

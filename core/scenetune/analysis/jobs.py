@@ -10,7 +10,7 @@ from pathlib import Path
 from time import perf_counter
 
 from scenetune.analysis import outputs
-from scenetune.analysis.box_sources import open_boxes, warnings_of
+from scenetune.analysis.box_sources import open_boxes, score_misfit, warnings_of
 from scenetune.analysis.live import LiveRun
 from scenetune.analysis.running import ClipRun, Step
 from scenetune.analysis.staleness import Staleness, check_video
@@ -87,6 +87,8 @@ def _run_clip(job: Job, report: Report, watcher: Watcher, warn: Callable[[str], 
         outputs.check_output(job.output, [*video.files, *job.inputs])
         chosen = frames_within(job.frames, len(video), video.path)
         source = open_boxes(job.scene, video, job.detections)
+        if misfit := score_misfit(job.scene, source):
+            raise ScenetuneError(misfit)
         run = ClipRun(video, job.scene, job.device, job.use_store, source)
         receipt = None
         if job.resume and job.output != outputs.STANDARD_OUTPUT:

@@ -12,7 +12,6 @@ from scenetune.pipeline.scaling import size_misfits
 from scenetune.scene import Scene, Zone
 
 TITLE = "Polygons"
-SUGGESTED = "Fixed false alarm"  # how their names start
 
 STILL = 0.1  # the share of a box that may differ from the empty site
 WORTH_MASKING = 0.6  # of the strength at which boxes are reported
@@ -74,7 +73,7 @@ def _zone(scene: Scene, boxes: Detections, corners: Floats, size_wh: Size) -> Zo
 
 def _free_name(scene: Scene, proposals: list[Proposal]) -> str:
     taken = {zone.name for zone in scene.zones} | {proposal.title for proposal in proposals}
-    return next(name for number in range(1, len(taken) + 2) if (name := f"{SUGGESTED} {number}") not in taken)
+    return next(name for number in range(1, len(taken) + 2) if (name := f"Fixed false alarm {number}") not in taken)
 
 
 def _effect(scene: Scene, zone: Zone, tracks: Tracks, frame_count: int, size_wh: Size) -> str:

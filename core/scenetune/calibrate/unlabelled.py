@@ -83,7 +83,8 @@ def survey_scene(scene: Scene, sample: Sample) -> Scene:
     model = scene.scan.body_model if sample.source else site_model.original_model(scene)
     scan = scene.scan.edit({"body_model": model, "region": None})
     scan = scan.edit({"upscale": None}) if scene.scan.region else scan
-    kept = {name: scene.get(name) for name in ("reference_size", "zones", "sanity", "outside")}
+    kept = {name: scene.get(name) for name in ("reference_size", "zones", "sanity")}
+    kept["outside"] = scene.outside.edit({"score_map": ()})
     return Scene().edit(
         kept | tuning.streak_timing(sample.video.fps, bool(sample.source)) | {"scan": scan, "motion.enabled": True}
     )

@@ -65,6 +65,7 @@ def calibrate(
     from scenetune.files import check_ending, check_writable
     from scenetune.formats import read_labels
     from scenetune.formats.numbering import Clip
+    from scenetune.formats.receipts import Receipt
     from scenetune.scene import Scene
     from scenetune.video import open_video
 
@@ -78,7 +79,9 @@ def calibrate(
             if path is not None:
                 check_ending(path, ending)
                 check_writable(path, inputs)
-        _check_no_polygon_is_lost(output, start)
+        receipt = Receipt(output.resolve(), start.zones)
+        if not receipt.holds():
+            _check_no_polygon_is_lost(output, start)
         boxes = open_boxes(start, video, files)
         with stages(runs_blocks=True) as progress:
             result = calibration.calibrate(
@@ -95,6 +98,8 @@ def calibrate(
     if report:
         calibration.write_report(result, start.name or video.path.name, report)
     result.scene.save(output)
+    if result.scene.zones != start.zones:  # the same command may replace those that it moved or suggested
+        receipt.write()
 
     warnings = [*video.warnings, *warnings_of(boxes), *(truth.warnings if truth else ())]
     lines = [f"Warning: {warning}" for warning in warnings]
@@ -112,10 +117,8 @@ def calibrate(
 
 def _check_no_polygon_is_lost(output: Path, start: "Scene") -> None:
     """A file that cannot be read as a scene may hold some too, so it is refused with its fault."""
-    from scenetune.calibrate.polygons import SUGGESTED
-
     present = start.load(output).zones if output.is_file() and output.stat().st_size else ()
-    if lost := [zone.name for zone in present if zone not in start.zones and not zone.name.startswith(SUGGESTED)]:
+    if lost := [zone.name for zone in present if zone not in start.zones]:
         raise ScenetuneError(
             f"{output} has polygons that would be lost, such as {lost[0]!r}. "
             f"Keep them with --scene {output} and another output, or delete the file."
