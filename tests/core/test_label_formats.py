@@ -168,7 +168,8 @@ def test_eval_refuses_results_of_another_size_until_it_is_given(command, zoom):
     truth = Detections([[left, 120, left + 20, 180] for left in range(0, 300, 5)], frames=range(60))
     write_labels(Labels.of(truth), "coco", "a.json", size_wh=(320, 200))
     Path("found.txt").write_text(mot.format_results(truth.replace(xyxy=truth.xyxy * zoom)))
-    assert ("--size" in command("eval", "found.txt", "a.json").err) == (zoom != 1)
+    for given in ((), ("--source", write_clip("a.mp4", numbers=[0] * 60, size_wh=(320, 200)))):
+        assert ("--size" in command("eval", "found.txt", "a.json", *given).err) == (zoom != 1)
     size = f"{320 * zoom:.0f}x{200 * zoom:.0f}"
     assert json.loads(command("eval", "found.txt", "a.json", "--size", size, "--json").out)["ap70"] == 1
 
@@ -218,7 +219,7 @@ def test_eval_needs_the_folder_whose_image_names_have_gaps(command, target, name
     truth = Detections([[20 * place, 10, 20 * place + 15, 60] for place in range(6)], frames=range(6))
     write_labels(Labels.of(truth), target, name, open_video("shots"))
     Path("found.txt").write_text(mot.format_results(truth))
-    refused = command("eval", "found.txt", name)
+    refused = command("eval", "found.txt", name, "--frames", "0:6")
     assert refused.status == 1
     assert "--source" in refused.err
     assert json.loads(command("eval", "found.txt", name, "--source", "shots", "--json").out)["ap70"] == 1

@@ -75,15 +75,15 @@ def evaluate(
     length = int(truth.frames[-1]) + 1
     clip = Clip(clip.length or length, clip.images, size_wh or truth.size_wh)
     detections = read_detections(result, clip, first_frame).of_class(body_class, result)
-    if size_wh is None and truth.size_wh and seem_of_another_size(detections, truth):
+    if size is None and truth.size_wh and seem_of_another_size(detections, truth):
         raise ScenetuneError(
-            f"{labels} was drawn on frames of {truth.size_wh[0]}x{truth.size_wh[1]}, which the boxes of {result} "
+            f"{labels} is for frames of {truth.size_wh[0]}x{truth.size_wh[1]}, which the boxes of {result} "
             "do not seem to fit. Give the size of the results' frames with --size."
         )
-    if source is None and frames is None and _may_count_places(detections, truth):
+    if source is None and _may_count_places(detections, truth):
         raise ScenetuneError(
             f"{labels} names images up to frame {length - 1}, and {result} ends at {detections.frames[-1]}, so it may "
-            "count the images of a folder. Give the footage with --source, or the frames that were run with --frames."
+            "count the images of a folder. Give the footage with --source."
         )
     scored = evaluation.evaluate(detections, truth, frame_range(frames, length, labels))
     if not scored.frames:
