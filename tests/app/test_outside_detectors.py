@@ -117,9 +117,13 @@ def test_misfits_are_shown_and_a_bad_file_changes_nothing(launch, clip, tmp_path
     assert user.window.files.paths.detections.body.name == "det.csv"
 
 
-def test_calibration_mends_a_scene_for_another_scale_of_scores(launch, clip, tmp_path):
+@pytest.mark.parametrize("together", [True, False])
+def test_calibration_mends_a_scene_for_another_scale_of_scores(launch, clip, tmp_path, together):
     Scene().edit({"outside.score_map": [[50, 0.1], [100, 9]]}).save(scene := tmp_path / "a.scene.json")
-    user = launch(Paths(clip, scene, detections=DetectionFiles(table(tmp_path / "det.csv", ["person"] * 3))))
+    detections = DetectionFiles(table(tmp_path / "det.csv", ["person"] * 3))
+    user = launch(Paths(clip, scene if together else None, detections=detections))
+    if not together:
+        user.drop(scene)
     assert "Calibrate again" in user.take_error()
     user.patience_ms = 120_000
     user.activate()

@@ -1,17 +1,17 @@
 """Reading the files that are opened together, and finding out what the user must still choose."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from scenetune.errors import OptionError
+from scenetune.errors import OptionError, ScenetuneError
 from scenetune.formats import label_file, mot
 from scenetune.formats.label_file import LabelFile
 from scenetune.formats.numbering import Clip
 from scenetune.scene import Scene
-from scenetune.video import Video
+from scenetune.video import Video, open_video
 from scenetune_app.jobs.footage import Footage
 from scenetune_app.jobs.worker import Job
 from scenetune_app.state.detectors import model_changes, own_detector_changes
@@ -59,8 +59,8 @@ def or_question(read: Callable[[], Value]) -> Job[Value | OptionError]:
         yield error
 
 
-def read_files(paths: Paths, wishes: Wishes, scene: Scene, present: Path | None) -> Opened:
-    """`scene` and `present` are the window's scene and clip.
+def read_files(paths: Paths, wishes: Wishes, scene: Scene, present: Paths) -> Opened:
+    """`scene` and `present` are the window's scene and files.
 
     Files in the installation, and other tools' labels, get no path, so they are never written over.
     """
@@ -70,7 +70,7 @@ def read_files(paths: Paths, wishes: Wishes, scene: Scene, present: Path | None)
         scene = Scene.load(paths.scene)
         parts["scene"] = SavedFile.of(scene, None if is_installed(paths.scene) else paths.scene)
     with ExitStack() as unless_handed_over:
-        source = paths.source or (present if paths.labels else None)
+        source = paths.source or (present.source if paths.labels else None)
         footage = Footage(source, paths.detections) if source else None
         video = unless_handed_over.enter_context(closing(footage)).video if footage else None
         if paths.labels and label_file.is_label_file(paths.labels):
@@ -78,7 +78,7 @@ def read_files(paths: Paths, wishes: Wishes, scene: Scene, present: Path | None)
         elif paths.labels:
             labels, warnings = foreign_labels(paths.labels, wishes.label, video, wishes.labels_first_frame)
             parts["labels"] = SavedFile(labels)
-        elif paths.source and present and paths.source.absolute() != present:
+        elif paths.source and present.source and paths.source.absolute() != present.source:
             parts["labels"] = SavedFile(LabelFile())
         changes = model_changes(scene, str(wishes.model.absolute())) if wishes.model else {}
         if wishes.own_detector:
@@ -88,6 +88,8 @@ def read_files(paths: Paths, wishes: Wishes, scene: Scene, present: Path | None)
                 changes[f"outside.{name}"] = wanted
         if paths.detections or wishes.model:
             warnings += _check_detector(scene.edit(changes), footage)
+        elif paths.scene and not paths.source:
+            warnings += _misfit_with_present_boxes(scene, present)
         if paths.source:
             unless_handed_over.pop_all()
     return Opened(footage if paths.source else None, parts, changes, warnings)
@@ -108,6 +110,15 @@ def foreign_labels(
                 raise OptionError(f"{path.name} has several classes.", "", error.option, error.choices) from None
     labels = read_labels(path, label, clip, first_frame)
     return LabelFile.from_labels(labels), list(labels.warnings)
+
+
+def _misfit_with_present_boxes(scene: Scene, present: Paths) -> list[str]:
+    from scenetune.analysis.box_sources import open_boxes, score_misfit
+
+    if present.source and present.detections and scene.outside.score_map:
+        with suppress(ScenetuneError), open_video(present.source) as video:  # the scan reports other faults
+            return list(filter(None, [score_misfit(scene, open_boxes(scene, video, present.detections))]))
+    return []
 
 
 def _check_detector(scene: Scene, footage: Footage | None) -> list[str]:

@@ -75,7 +75,7 @@ class Files(QObject):
                 return
             paths = replace(paths, source=present.source)
         self._bench.document.remarked.emit("Opening…")
-        read = partial(read_files, paths, wishes, self._bench.document.scene, present.source)
+        read = partial(read_files, paths, wishes, self._bench.document.scene, present)
         self.worker.submit(or_question(read), partial(self._arrived, paths, wishes))
 
     def use_own_detector(self) -> None:
@@ -110,7 +110,7 @@ class Files(QObject):
         self.changed.emit()
         if draft.paths.source:
             paths = Paths(draft.paths.source, detections=draft.paths.detections)
-            read = partial(read_files, paths, Wishes(), draft.work.scene, None)
+            read = partial(read_files, paths, Wishes(), draft.work.scene, Paths())
             self.worker.submit(or_question(read), partial(self._arrived, paths, Wishes()))
 
     def may_drop(self, kinds: tuple[Kind, ...] = KINDS) -> bool:
