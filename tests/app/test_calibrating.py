@@ -1,4 +1,5 @@
 import threading
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from scenetune import Pipeline, Scene, open_video
-from scenetune.calibrate import workflow
+from scenetune.calibrate import Proposal, workflow
 from scenetune.scene import reference
 from scenetune_app import theme
 from scenetune_app.state.preferences import Paths
@@ -115,21 +116,38 @@ def test_the_test_figure_and_the_horizon_are_dragged(user):
         assert (user.scene.scan.region is not None) == narrowed
 
 
-def test_a_moved_camera_is_pointed_out_and_the_scene_can_follow(launch, own_files, tmp_path):
+def test_declining_a_proposal_keeps_what_a_later_one_set(user):
+    moved = Proposal("Earlier settings", "", {"perspective": PLANE, "scaling.tau": 2})
+    fitted = Proposal("Perspective", "", {"perspective": PLANE | {"spread": 0.2}})
+    state = user.bench.calibrating
+    state.adopt(SimpleNamespace(original=user.scene, proposals=(moved, fitted), validation=None))
+    for accepted, tau in ((False, 1), (True, 2)):
+        state.accept(0, accepted)
+        assert (user.scene.perspective.spread, user.scene.scaling.tau) == (0.2, tau)
+        assert [state.is_accepted(0), state.is_accepted(1)] == [accepted, True]
+    for index in (1, 0):
+        state.accept(index, False)
+    assert [user.scene.perspective, state.is_accepted(0), state.is_accepted(1)] == [None, False, False]
+
+
+@pytest.mark.parametrize("rows", [576, 432])
+def test_a_moved_camera_is_pointed_out_and_the_scene_can_follow(launch, own_files, tmp_path, rows):
     first = open_video(own_files.source)[0].image
     changes = {
+        "reference_size": (768, 576),
         "reference_picture": reference.encode(first),
         "zones": [{"points": [(0.2, 0.2), (0.5, 0.2), (0.5, 0.5)]}],
     }
     Scene.load(own_files.scene).edit(changes).save(own_files.scene)
-    cv2.imwrite(str(tmp_path / "knocked.png"), np.roll(first, (12, 40), (0, 1)))
+    cv2.imwrite(str(tmp_path / "knocked.png"), np.roll(first, (12, 40), (0, 1))[:rows])
     user = launch(Paths(tmp_path / "knocked.png", own_files.scene))
-    before, banner = user.outline(), user.window.stale
-    assert "camera has moved" in banner.message.text()
+    before, banner = np.multiply(changes["zones"][0]["points"], (768, 576)), user.window.stale
+    assert ("camera has moved" if rows == 576 else "cut to another shape") in banner.message.text()
     QApplication.processEvents()
     user.press(banner.buttons["Shift the scene"])
     user.settle()
-    assert user.outline() == pytest.approx(before + np.array([40, 12]), abs=2)
+    after = np.multiply(user.scene.zones[0].points, (768, rows))
+    assert after == pytest.approx(before + np.array([40, 12]), abs=2)
     assert not banner.isVisible()
     user.keys("Ctrl+Z")
     user.settle()

@@ -112,6 +112,14 @@ def test_a_scene_follows_a_stream_that_is_cut_to_another_shape(scene, frame, mad
     assert heights == pytest.approx((0.03 + 0.23 * np.array(TRIANGLE)[:, 1]) * made_wh[1], abs=2)
 
 
+@pytest.mark.parametrize("size_wh", [(704, 576), (640, 480), (720, 480)])
+def test_a_scene_follows_a_stream_that_is_both_cut_and_stretched(scene, frame, size_wh):
+    stale = check_scene(scene, size_wh, [cv2.resize(frame[72:504], size_wh)])
+    assert "cut to another shape" in stale.message
+    expected = np.subtract(TRIANGLE, (0, 0.125)) / (1, 0.75)
+    assert shifted(scene, stale.movement).zones[0].points == pytest.approx(expected, abs=0.01)
+
+
 def test_calibrating_again_leaves_no_stale_perspective(scene, frame, tmp_path):
     def carried(*images):
         for number, image in enumerate(images):

@@ -170,7 +170,8 @@ class MainWindow(QMainWindow):
         if state.staleness is None:
             self.stale.hide()
             return
-        shift = {} if state.staleness.movement is None else {"Shift the scene": state.follow_camera}
+        follow = {"Shift the scene": lambda: state.follow_camera(self.bench.size_wh)}
+        shift = {} if state.staleness.movement is None else follow
         self.stale.tell(state.staleness.message, {**shift, "Calibrate": self.calibrator.start})
 
     def _show_title(self) -> None:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from scenetune.arrays import Array, Floats, Image, Size
+from scenetune.pipeline.scanner import upscale_for
 from scenetune.scene import Scene, reference
 from scenetune.scene.perspective import Plane
 from scenetune.scene.zones import Outline
@@ -18,6 +19,7 @@ ASPECT_TOLERANCE = 0.025  # 1920x1088 and 854x480 both pass for 16:9
 CORNERS = 1000
 LEAST_AGREEING = 20
 LEAST_LIKENESS = 0.15
+CLEARLY_BETTER = 1.25  # of likeness, before a stretch is believed
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,10 @@ class View:
     def __init__(self, image: Image, size_wh: Size | None = None, extent: tuple[float, float] = (1, 1)) -> None:
         """The image is centred, and takes `extent` times the width and the height."""
         self.size_wh = size_wh or (image.shape[1], image.shape[0])
-        self.placing = np.column_stack([np.diag(extent), np.subtract(1, extent) / 2])  # in fractions of the frame
+        self.placing = np.column_stack([np.diag(extent), np.subtract(1, extent) / 2 * self.size_wh])
         small = reference.resized(image, self.size_wh)
         if extent != (1, 1):
-            small = _moved_picture(small, self.placing, self.size_wh)
+            small = cv2.warpAffine(small, self.placing, self.size_wh, borderMode=cv2.BORDER_REPLICATE)
         grey = np.log((small.mean(axis=2) if small.ndim == 3 else small) + 4).astype(np.float32)
         detail = cv2.GaussianBlur(grey, (0, 0), 1) - cv2.GaussianBlur(grey, (0, 0), 4)
         self.structure = detail / np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), 8) + 0.02**2)
@@ -53,20 +55,22 @@ class View:
         return float((own * other.structure).sum() / (np.linalg.norm(own) * np.linalg.norm(other.structure) + 1e-9))
 
     def movement_to(self, other: "View") -> Floats | None:
-        """The shift, turn and zoom in pixels that most corners agree on, or None if too few do."""
+        """The shift, turn, zoom and perhaps stretch in pixels that most corners agree on, or None if too few do."""
         if min(len(self._places), len(other._places)) < LEAST_AGREEING:
             return None
         matches = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(self._descriptors, other._descriptors)
         if len(matches) < LEAST_AGREEING:
             return None
         own, theirs = np.array([(match.queryIdx, match.trainIdx) for match in matches]).T
-        movement, agreeing = cv2.estimateAffinePartial2D(
-            self._places[own], other._places[theirs], ransacReprojThreshold=2
-        )
-        if movement is None or agreeing.sum() < LEAST_AGREEING:
-            return None
+        best: Floats | None = None
         # A clock in the picture stays put and people walk in step, so the whole picture has the last word.
-        return np.asarray(movement if self.likeness(other, movement) > self.likeness(other) else np.eye(2, 3))
+        for fit, margin in ((cv2.estimateAffinePartial2D, 1), (cv2.estimateAffine2D, CLEARLY_BETTER)):
+            movement, agreeing = fit(self._places[own], other._places[theirs], ransacReprojThreshold=2)
+            if movement is not None and agreeing.sum() >= LEAST_AGREEING:
+                best = np.eye(2, 3) if best is None else best
+                if self.likeness(other, movement) > margin * max(0, self.likeness(other, best)):
+                    best = np.asarray(movement)
+        return best
 
     def distance_moved(self, movement: Floats) -> float:
         """Of the corner of the picture that moves most, as a share of its width."""
@@ -105,6 +109,14 @@ def shapes_differ(made_wh: Size, size_wh: Size) -> bool:
     return bool(abs(np.log(_widening(made_wh, size_wh))) > ASPECT_TOLERANCE)
 
 
+def reshaping(scene: Scene, size_wh: Size) -> dict[str, object]:
+    """The changes by which a scene takes on another shape of frame, if this is one."""
+    if not shapes_differ(scene.reference_size or size_wh, size_wh):
+        return {}
+    upscale = scene.scan.upscale and min(16, max(0.05, upscale_for(scene, size_wh)))
+    return {"reference_size": size_wh, "scan.upscale": upscale}
+
+
 def _widening(made_wh: Size, size_wh: Size) -> float:
     return size_wh[0] / size_wh[1] * made_wh[1] / made_wh[0]
 
@@ -121,16 +133,17 @@ def check_pictures(scene: Scene, size_wh: Size, images: Iterable[Image]) -> Stal
         fits = [(seen, movement) for seen in (stretched, *cut) if (movement := made.movement_to(seen)) is not None]
         if fits:
             seen, movement = max(fits, key=lambda fit: made.likeness(*fit))
-            if seen is not stretched:
-                fact = "This footage is cut to another shape than the scene was made for."
-            elif (distance := made.distance_moved(movement)) >= MOVED:
-                fact = f"The camera has moved by about {distance * size_wh[0]:.0f} pixels since the scene was made."
-            else:
+            movement = cv2.invertAffineTransform(seen.placing) @ np.vstack([movement, (0, 0, 1)])
+            if (distance := made.distance_moved(movement)) < MOVED:
                 return None
+            if shapes_differ((1, 1), np.linalg.norm(movement[:, :2], axis=0).tolist()):
+                fact = "This footage is cut to another shape than the scene was made for."
+            else:
+                fact = f"The camera has moved by about {distance * size_wh[0]:.0f} pixels since the scene was made."
             scale = np.array([*made.size_wh, 1])
-            in_fractions = np.vstack([movement * scale / scale[:2, None], (0, 0, 1)])
-            to_footage = cv2.invertAffineTransform(seen.placing) @ in_fractions
-            found = Staleness(f"{fact} Shift the scene to match, or calibrate again.", to_footage)
+            found = Staleness(
+                f"{fact} Shift the scene to match, or calibrate again.", movement * scale / scale[:2, None]
+            )
         elif made.likeness(stretched) >= LEAST_LIKENESS:
             return None
         elif found is None:

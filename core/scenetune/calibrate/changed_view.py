@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator
 
-from scenetune.analysis.staleness import check_pictures, shapes_differ, shifted
+from scenetune.analysis.staleness import check_pictures, reshaping, shifted
 from scenetune.calibrate.proposals import Proposal
-from scenetune.pipeline.scanner import upscale_for
 from scenetune.scene import Scene
 from scenetune.video import Video
 
 
 def propose(scene: Scene, video: Video, frames: range) -> Iterator[Proposal]:
     """The new reference picture ends the warnings about a stale scene, so nothing stale may stay behind."""
-    if scene.reference_size and shapes_differ(scene.reference_size, video.size_wh):
-        upscale = scene.scan.upscale and min(16, max(0.05, upscale_for(scene, video.size_wh)))
+    if scene.reference_size and (reshaped := reshaping(scene, video.size_wh)):
         text = "The scene was made on {}x{} frames, and now takes this footage's shape.".format(*scene.reference_size)
-        yield Proposal("Frame size", text, {"reference_size": video.size_wh, "scan.upscale": upscale})
+        yield Proposal("Frame size", text, reshaped)
     middle = (video[frames[len(frames) * eighth // 8]].image for eighth in (3, 4, 5))  # as the new picture will show
     if not (stale := check_pictures(scene, video.size_wh, middle)):
         return
