@@ -1,7 +1,5 @@
 """Starting the workbench."""
 
-from __future__ import annotations
-
 import logging
 import signal
 import sys

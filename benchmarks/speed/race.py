@@ -51,7 +51,7 @@ class Contender:
     def usual(self) -> float:
         return median(self.seconds)
 
-    def start(self) -> "subprocess.Popen[bytes]":
+    def start(self) -> subprocess.Popen[bytes]:
         module = self.prepare.__module__
         limits = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
         process = subprocess.Popen(
@@ -65,7 +65,7 @@ class Contender:
         pickle.load(process.stdout)
         return process
 
-    def take_turn(self, process: "subprocess.Popen[bytes]") -> None:
+    def take_turn(self, process: subprocess.Popen[bytes]) -> None:
         os.write(process.stdin.fileno(), b".")
         if select.select([process.stdout], [], [], self.patience)[0]:
             seconds, self.megabytes, self.outcome = pickle.load(process.stdout)

@@ -40,7 +40,7 @@ def line_error(path: object, line: int, fault: str) -> ScenetuneError:
     return ScenetuneError(f"Cannot use line {line} of {path}: {fault}.")
 
 
-def describe(error: "ValidationError") -> str:
+def describe(error: ValidationError) -> str:
     """The first fault as one sentence that names the field."""
     fault = error.errors(include_url=False)[0]
     field = ".".join(map(str, fault["loc"])) or "The top level"
@@ -49,7 +49,7 @@ def describe(error: "ValidationError") -> str:
     return f"{field}: {cause_of(fault)}."
 
 
-def cause_of(fault: "ErrorDetails") -> str:
+def cause_of(fault: ErrorDetails) -> str:
     cause = fault["msg"].removeprefix("Value error, ")
     given = "" if isinstance(fault["input"], dict | list | tuple) else f", not {fault['input']!r:.60}"
     return f"{cause[0].lower()}{cause[1:]}{given}"

@@ -11,12 +11,8 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import TypeVar
 
 from scenetune.errors import ScenetuneError
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 _chosen_count: int | None = None
 _local = threading.local()
@@ -56,7 +52,7 @@ def _helper_count() -> int:
     return 0 if getattr(_local, "is_share", False) else thread_count() - 1
 
 
-def map_threaded(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+def map_threaded[Item, Outcome](work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
     """`map` in order, over the pool. The caller works too, so it never queues behind another caller's items."""
     helpers = min(_helper_count(), len(items) - 1)
     if helpers <= 0:
@@ -81,9 +77,9 @@ def map_threaded(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list
     return [outcomes[index] for index in range(len(items))]
 
 
-def stream_threaded(
+def stream_threaded[Item, Outcome](
     work: Callable[[Item], Outcome], items: Iterator[Item], ahead: int
-) -> Generator[Outcome, None, None]:
+) -> Generator[Outcome]:
     """As `map_threaded`, for items that come one after another, with at most `ahead` outcomes held.
 
     The threads take turns to draw an item, so that work is shared too. Once it is closed, none is drawn.

@@ -1,7 +1,5 @@
 """The overlays that can be switched on and off: what each one is called, how it looks, and how it is drawn."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """A live frame with the scene's polygons and boxes."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent

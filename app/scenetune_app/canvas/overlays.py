@@ -1,7 +1,5 @@
 """Everything that is drawn over the picture, apart from the tool in hand."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Runs calibration, and checks that the scene still suits the clip."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path

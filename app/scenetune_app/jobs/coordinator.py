@@ -1,7 +1,5 @@
 """Starts the right jobs when the state changes, and puts what they find into the results."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
@@ -12,7 +11,6 @@ from scenetune_app.jobs.worker import Job, Worker
 from scenetune_app.state.bench import Bench
 
 Progress = Callable[[str, float], None]
-Value = TypeVar("Value")
 
 
 class _StoppedError(Exception):
@@ -43,7 +41,7 @@ class Errand(QObject):
     def busy(self) -> bool:
         return self.progress is not None or self._worker.busy
 
-    def start(self, work: Callable[[Progress], Value], deliver: Callable[[Value], None]) -> None:
+    def start[Value](self, work: Callable[[Progress], Value], deliver: Callable[[Value], None]) -> None:
         if self.progress is not None:
             return
         self._stop = stop = threading.Event()

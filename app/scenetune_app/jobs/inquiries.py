@@ -1,7 +1,5 @@
 """Answers "Why?", and samples the clip for the plots of the page that is open."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import TYPE_CHECKING
 

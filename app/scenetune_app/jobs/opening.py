@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from scenetune.errors import OptionError, ScenetuneError
 from scenetune.formats import label_file, mot
@@ -20,7 +20,6 @@ from scenetune_app.state.saved_file import SavedFile
 from scenetune_resources import ROOT
 
 Kind = Literal["scene", "labels"]
-Value = TypeVar("Value")
 
 _NO_SUCH_CLASS = "\0"
 
@@ -49,7 +48,7 @@ def is_installed(path: Path) -> bool:
     return path.resolve().is_relative_to(ROOT.resolve())
 
 
-def or_question(read: Callable[[], Value]) -> Job[Value | OptionError]:
+def or_question[Value](read: Callable[[], Value]) -> Job[Value | OptionError]:
     """An error that offers choices is a question for the user."""
     try:
         yield read()

@@ -1,7 +1,5 @@
 """Looks into the scan of the frame in view, and measures speed against accuracy on the clip."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial

@@ -1,7 +1,5 @@
 """Trains a model on the window's labels."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace

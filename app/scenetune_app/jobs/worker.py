@@ -4,15 +4,14 @@ import logging
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
 from scenetune.errors import ScenetuneError
 from scenetune_app.state.wording import in_window_words
 
-Value = TypeVar("Value")
-Job = Generator[Value | None, None, None]
+type Job[Value] = Generator[Value | None]
 
 _log = logging.getLogger(__name__)
 
@@ -43,7 +42,7 @@ class Worker(QObject):
     def busy(self) -> bool:
         return self._unfinished > 0
 
-    def submit(self, job: Job[Value], deliver: Callable[[Value], object]) -> None:
+    def submit[Value](self, job: Job[Value], deliver: Callable[[Value], object]) -> None:
         if not self._closed:
             self._newest += 1
             self._unfinished += 1

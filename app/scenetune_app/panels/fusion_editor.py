@@ -1,7 +1,5 @@
 """The fusion window as a figure to drag: where a part may lie around a body window, and at which scales."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np

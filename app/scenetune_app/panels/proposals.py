@@ -1,7 +1,5 @@
 """What a calibration proposed, each part with a switch, and how it did on the later labels."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """One control between accuracy and speed, with what it costs on this clip."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

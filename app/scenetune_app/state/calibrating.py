@@ -1,7 +1,5 @@
 """A calibration's result, and accepting its proposals one by one."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 

@@ -35,7 +35,7 @@ class Paths:
         return json.dumps(asdict(self), default=str)
 
     @classmethod
-    def from_json(cls, text: str) -> "Paths":
+    def from_json(cls, text: str) -> Paths:
         stored = json.loads(text)
         boxes = stored.pop("detections", None)
         paths = {name: path and Path(path) for name, path in stored.items()}
@@ -60,7 +60,7 @@ class Preferences(QSettings):
     def recent(self) -> list[Paths]:
         try:
             return [paths for text in self.texts("recent") if (paths := Paths.from_json(text)).source]
-        except (ValueError, TypeError, AttributeError):  # a damaged list is not worth a message
+        except ValueError, TypeError, AttributeError:  # a damaged list is not worth a message
             return []
 
     def remember(self, paths: Paths) -> None:

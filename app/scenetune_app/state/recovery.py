@@ -32,7 +32,7 @@ class DraftFolder:
         self._lock.setStaleLockTime(0)  # stale only once its process is gone
 
     @classmethod
-    def abandoned(cls) -> "DraftFolder | None":
+    def abandoned(cls) -> DraftFolder | None:
         """The newest one, which stays locked so that no other window offers it too."""
         indexes = sorted(
             (user_folder("state") / "recovery").glob("*/draft.json"), key=lambda file: -file.stat().st_mtime

@@ -1,7 +1,5 @@
 """What the jobs have found. Each result names its frame and its scene, so that none is shown for another."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -19,7 +19,7 @@ class SavedFile:
     digest: str | None = None
 
     @classmethod
-    def of(cls, value: object, path: Path | None) -> "SavedFile":
+    def of(cls, value: object, path: Path | None) -> SavedFile:
         return cls(value, path and path.absolute(), digest_of(path))
 
     @property

@@ -1,7 +1,5 @@
 """Every command, with its menu, keys and icon."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial

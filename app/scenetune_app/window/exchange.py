@@ -1,7 +1,5 @@
 """Labels and polygons to and from other tools. An import is one undo step; an export says what it had to leave out."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """A second window with a live camera, which follows the scene as it is edited."""
 
-from __future__ import annotations
-
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING

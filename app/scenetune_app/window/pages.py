@@ -1,7 +1,5 @@
 """The steps of the work: a rail of buttons, and a dock that shows the chosen page."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING

@@ -15,7 +15,7 @@ from scenetune.video import is_live, shown
 _CONNECT_SECONDS = 10
 
 
-def run_batch(jobs: Sequence[Job], watcher: Watcher | None = None) -> Generator[Report, None, None]:
+def run_batch(jobs: Sequence[Job], watcher: Watcher | None = None) -> Generator[Report]:
     """Reports, as the jobs end. Live jobs all start at once; clips take turns, one for each core."""
     _check_outputs(jobs)
     watcher = watcher or Watcher()
@@ -33,7 +33,7 @@ def run_batch(jobs: Sequence[Job], watcher: Watcher | None = None) -> Generator[
         cameras.shutdown()
 
 
-def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Generator[Report, None, None]:
+def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Generator[Report]:
     """As `run_batch`. Workers need Scenetune and the same paths. Dask gives a lost worker's jobs to the others."""
     _check_outputs(jobs)
     if any(is_live(job.source) or job.output == STANDARD_OUTPUT for job in jobs):
@@ -46,7 +46,7 @@ def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Generator[Report, Non
         ) from error
     try:
         client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         raise ScenetuneError(
             f"No Dask scheduler answers at {shown(scheduler)}. Give the address that `dask scheduler` prints."
         ) from None

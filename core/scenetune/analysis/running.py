@@ -57,7 +57,7 @@ class ClipRun:
         self.key = f"{video.fingerprint} {self._scanner.key}"  # with the scene, it decides the results
         self._store = WindowStore(video, self._scanner, memory_limit=_MEMORY_LIMIT) if use_store else None
 
-    def steps(self, frames: range, with_images: bool = False) -> Generator[Step, None, None]:
+    def steps(self, frames: range, with_images: bool = False) -> Generator[Step]:
         """Streaks start empty at the first frame. Close it if you stop early, so that its scans are kept."""
         keep_images = with_images or self._scene.streaks.descriptor == "colour-256"
         ahead = 2 * thread_count() + (0 if keep_images else _BATCH_FRAMES // 2)

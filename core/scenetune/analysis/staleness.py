@@ -47,14 +47,14 @@ class View:
         )
         self._places = np.array([corner.pt for corner in corners], np.float32).reshape(-1, 2)
 
-    def likeness(self, other: "View", movement: Array | None = None) -> float:
+    def likeness(self, other: View, movement: Array | None = None) -> float:
         """The correlation of the two pictures once this one is moved, in pixels."""
         own = self.structure
         if movement is not None:
             own = cv2.warpAffine(own, movement, self.size_wh)
         return float((own * other.structure).sum() / (np.linalg.norm(own) * np.linalg.norm(other.structure) + 1e-9))
 
-    def movement_to(self, other: "View") -> Floats | None:
+    def movement_to(self, other: View) -> Floats | None:
         """The shift, turn, zoom and perhaps stretch in pixels that most corners agree on, or None if too few do."""
         if min(len(self._places), len(other._places)) < LEAST_AGREEING:
             return None

@@ -166,7 +166,7 @@ class WindowStore:
                 raise ValueError("it holds other frames than its name says")
         except FileNotFoundError:
             return None
-        except (OSError, ValueError, EOFError):
+        except OSError, ValueError, EOFError:
             self._unreadable.add(name)
             _remove(file)
             return None
@@ -201,7 +201,7 @@ class WindowStore:
             self._folder.mkdir(exist_ok=True)
             with replacing(self._folder / name) as scratch:
                 scratch.write_bytes(data)
-        except (OSError, ScenetuneError):
+        except OSError, ScenetuneError:
             return
         self._unsaved.discard(number)
         self._unreadable.discard(name)

@@ -118,7 +118,7 @@ def _start(evidence: Evidence, aspect: float) -> Plane:
             slope, anchor = np.unravel_index(support.argmax(), support.shape)
             x, foot, height = (values[anchors[anchor]] for values in (evidence.x, evidence.foot, evidence.height))
             best = Plane.through(x, foot, height, SLOPES[slope], SLOPES[slope] * np.tan(roll) * aspect)
-            best_support = support.max()
+            best_support = float(support.max())
     return best
 
 

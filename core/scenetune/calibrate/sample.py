@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -18,8 +18,6 @@ from scenetune.progress import Progress
 from scenetune.scene import Scene
 from scenetune.threads import stream_threaded, thread_count
 from scenetune.video import Video
-
-Outcome = TypeVar("Outcome")
 
 BURST_RATE = 7.0  # frames a second at least; enough to follow a walker
 BURST_FRAMES = 18
@@ -66,7 +64,7 @@ class Sample:
         pauses = np.repeat(np.arange(len(self.bursts)) * PAUSE, [len(burst) for burst in self.bursts])
         return np.asarray(self.video.times[self.source_frames] + pauses)
 
-    def each(self, work: Callable[[int, Image], Outcome], stage: str, progress: Progress) -> list[Outcome]:
+    def each[Outcome](self, work: Callable[[int, Image], Outcome], stage: str, progress: Progress) -> list[Outcome]:
         """Call `work` on every frame, over the threads. Only a few frames are in memory at once."""
         outcomes: list[Outcome] = []
         progress(stage, 0)

@@ -95,7 +95,7 @@ def propose(
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         refitted.save(path)
-    except (OSError, ScenetuneError):
+    except OSError, ScenetuneError:
         return Proposal(TITLE, f"Left alone: the new model cannot be written to {path.parent}.")
     return Proposal(TITLE, f"Refitted on {examples.positive.sum():,} views. {figures}", {"scan.body_model": str(path)})
 

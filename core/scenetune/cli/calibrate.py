@@ -115,7 +115,7 @@ def calibrate(
     typer.echo("\n".join(lines), err=True)
 
 
-def _check_no_polygon_is_lost(output: Path, start: "Scene") -> None:
+def _check_no_polygon_is_lost(output: Path, start: Scene) -> None:
     """A file that cannot be read as a scene may hold some too, so it is refused with its fault."""
     present = start.load(output).zones if output.is_file() and output.stat().st_size else ()
     if lost := [zone.name for zone in present if zone not in start.zones]:

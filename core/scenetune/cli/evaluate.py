@@ -93,7 +93,7 @@ def evaluate(
     print_figures([Figure(key, title, getattr(scored, key)) for key, title in _TITLES.items()], as_json)
 
 
-def _may_count_places(detections: "Detections", truth: "Labels") -> bool:
+def _may_count_places(detections: Detections, truth: Labels) -> bool:
     """A run on a folder counts its images, whatever gaps their names have."""
     if not (truth.numbered_by_name and len(detections) and len(truth.frames) <= truth.frames[-1]):
         return False
@@ -101,7 +101,7 @@ def _may_count_places(detections: "Detections", truth: "Labels") -> bool:
     return reach <= len(truth.frames) or len(truth.boxes.in_frames(range(reach))) < _LEAST_SPANNED * len(truth.boxes)
 
 
-def _doubts(result: Path, detections: "Detections", truth: "Labels", on_all_frames: bool) -> Iterator[str]:
+def _doubts(result: Path, detections: Detections, truth: Labels, on_all_frames: bool) -> Iterator[str]:
     """Signs that the results and the labels are not for the same frames."""
     if not len(detections):
         yield f"{result} has no boxes."

@@ -86,7 +86,7 @@ def frame_size(text: str | None, option: str) -> tuple[int, int] | None:
 
 def detection_files(
     body: Path | None, part: Path | None = None, first_frame: int | None = None, size: str | None = None
-) -> "DetectionFiles | None":
+) -> DetectionFiles | None:
     if body is not None:
         from scenetune.formats.detection_files import DetectionFiles
 
@@ -97,7 +97,7 @@ def detection_files(
     return None
 
 
-def with_classes(scene: "Scene", body_class: str | None, part_class: str | None, has_detections: bool) -> "Scene":
+def with_classes(scene: Scene, body_class: str | None, part_class: str | None, has_detections: bool) -> Scene:
     from scenetune.yolo import is_onnx
 
     given = {"outside.body_class": body_class, "outside.part_class": part_class}
@@ -107,7 +107,7 @@ def with_classes(scene: "Scene", body_class: str | None, part_class: str | None,
     return scene.edit(changes) if changes else scene
 
 
-def chosen_scene(file: Path | None, preset: str | None, model: str | None, min_score: float | None = None) -> "Scene":
+def chosen_scene(file: Path | None, preset: str | None, model: str | None, min_score: float | None = None) -> Scene:
     from scenetune.scene import Scene
     from scenetune.scene.scan import BUNDLED_BODY, BUNDLED_PART
 

@@ -75,7 +75,7 @@ def stages(runs_blocks: bool = False) -> Iterator[Progress]:
         yield show
 
 
-def _bars(*last_columns: "progress.ProgressColumn", hidden: bool) -> "progress.Progress":
+def _bars(*last_columns: progress.ProgressColumn, hidden: bool) -> progress.Progress:
     from rich import progress
     from rich.console import Console
 

@@ -25,7 +25,7 @@ PYRAMID_HELP = "exact, fast, faster or fastest."
 
 def labelled_stills(
     labels: Path, label: str | None, images: Path | None, clip: Path | None, first_frame: int | None
-) -> "StillSet":
+) -> StillSet:
     from scenetune.cli.progress import say
     from scenetune.formats import read_labels
     from scenetune.formats.numbering import Clip

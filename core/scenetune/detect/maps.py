@@ -53,7 +53,7 @@ class Map:
     area: Area
     finished: bool  # it holds features, not histograms
     reductions: tuple[Size, ...] = ()  # the sizes that the image passes through before it is sampled
-    parent: "Map | None" = None
+    parent: Map | None = None
     resampler: Resampler | None = None
 
     @cached_property
@@ -62,7 +62,7 @@ class Map:
         return replace(self.area.level, source_wh=self.reductions[-1]) if self.reductions else self.area.level
 
     @property
-    def ancestors(self) -> list["Map"]:
+    def ancestors(self) -> list[Map]:
         """The computed one first."""
         return [*self.parent.ancestors, self.parent] if self.parent else []
 

@@ -24,7 +24,7 @@ class Level:
     upscale: float = 1.0
     scale_step: float = 2.0
 
-    def sibling(self, number: int) -> "Level":
+    def sibling(self, number: int) -> Level:
         """Another level of the same pyramid."""
         zoom = self.upscale / self.scale_step**number
         width, height = (max(1, round(side * zoom)) for side in self.source_wh)

@@ -1,15 +1,13 @@
 """A long list of JSON objects, checked column by column, which is several times faster than object by object."""
 
 from itertools import repeat
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from scenetune.detections import NO_ID
 from scenetune.errors import cause_of
 from scenetune.formats.labels import MAX_COORDINATE
-
-Columns = TypeVar("Columns", bound=BaseModel)
 
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE, allow_inf_nan=False)]
 Four = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
@@ -22,7 +20,7 @@ class EntryError(ValueError):
         self.place = place
 
 
-def columns_of(entries: list[Any], model: type[Columns]) -> Columns:
+def columns_of[Columns: BaseModel](entries: list[Any], model: type[Columns]) -> Columns:
     """Each field of `model` is a list with a value for each entry, which is None where the entry lacks the key."""
     if not set(map(type, entries)) <= {dict}:
         raise EntryError([isinstance(entry, dict) for entry in entries].index(False), "it is not a JSON object")

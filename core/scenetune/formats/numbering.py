@@ -39,7 +39,7 @@ class Clip:
         try:
             images = images_in(folder)
             numbers = [number_in(image.name, folder) for image in images]
-        except (ScenetuneError, OSError):
+        except ScenetuneError, OSError:
             return cls()
         return cls(len(images), images) if numbers[0] <= 1 and (np.diff(numbers) == 1).all() else cls()
 

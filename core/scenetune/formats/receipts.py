@@ -1,7 +1,6 @@
 """A hidden file beside an output, which shows that it is ours and unchanged."""
 
 import hashlib
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -35,9 +34,9 @@ class Receipt:
 @contextmanager
 def exporting(path: StrPath, subject: str) -> Iterator[None]:
     """Only an untouched export of the same subject may be replaced. Content cannot tell it from somebody's work."""
-    file = Path(os.path.realpath(path))
+    file = Path(path).resolve()
     receipt = Receipt(file, subject)
-    if os.path.isfile(file) and file.stat().st_size and not receipt.holds():  # noqa: PTH113 (it never raises)
+    if file.is_file() and file.stat().st_size and not receipt.holds():
         raise ScenetuneError(
             f"{path} exists and is not an unchanged export of {subject}, so replacing it could lose work. "
             "Choose another name, or delete it first."

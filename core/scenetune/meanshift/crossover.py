@@ -30,7 +30,7 @@ def samples_for(device: str, on_cpu: Rival, on_gpu: Rival) -> float:
             file = user_folder("cache") / f"crossover-{hashlib.sha256(device.encode()).hexdigest()[:16]}.txt"
             try:
                 _known[device] = float(file.read_bytes())
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 _known[device] = _measured(on_cpu, on_gpu)
                 with suppress(OSError, ScenetuneError):
                     file.parent.mkdir(parents=True, exist_ok=True)

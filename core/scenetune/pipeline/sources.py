@@ -44,7 +44,7 @@ class GivenBoxes:
     cadence: Cadence = EVERY_FRAME
 
     @classmethod
-    def of(cls, detections: object, parts: object, settings: Outside, seen: set[Kind]) -> "GivenBoxes":
+    def of(cls, detections: object, parts: object, settings: Outside, seen: set[Kind]) -> GivenBoxes:
         """`seen` collects the classes of all frames so far, which decide where the scene names none."""
         given = _classed(detections)
         part = None

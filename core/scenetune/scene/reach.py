@@ -1,14 +1,10 @@
 """The lengths that bandwidths and gates are shares of."""
 
-from typing import TypeVar
-
 import numpy as np
 
 from scenetune.arrays import Floats
 
-Sides = TypeVar("Sides", float, Floats)
 
-
-def reach_units(widths: Sides, heights: Sides) -> tuple[Sides, Sides]:
+def reach_units[Sides: (float, Floats)](widths: Sides, heights: Sides) -> tuple[Sides, Sides]:
     """Across and down. For an upright object both are its height, but a wider one's windows scatter farther."""
     return np.maximum(heights, 2 * widths), heights

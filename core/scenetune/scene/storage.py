@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -17,7 +17,6 @@ from scenetune_resources import PRESETS, bundled_models
 
 FORMAT_VERSION = 1
 
-SceneType = TypeVar("SceneType", bound=Settings)
 
 # A JSON string never holds a raw line break, so this cannot match inside one.
 _NUMBER_LIST = re.compile(r"\[\n((?:\s*[-+.\deE]+,?\n)+)\s*\]")
@@ -35,7 +34,7 @@ def preset_path(name: str) -> Path:
     return PRESETS / f"{name}.scene.json"
 
 
-def load(scene_type: type[SceneType], path: StrPath) -> SceneType:
+def load[SceneType: Settings](scene_type: type[SceneType], path: StrPath) -> SceneType:
     data = read_bytes(path, "scene")
     try:
         content = json.loads(data, object_pairs_hook=_without_repeats)
@@ -85,7 +84,7 @@ def model_files(scene: Settings) -> dict[str, str]:
     return {field: model for field, model in models.items() if model and model not in bundled_models()}
 
 
-def with_model_paths(scene: SceneType, convert: Callable[[str], str]) -> SceneType:
+def with_model_paths[SceneType: Settings](scene: SceneType, convert: Callable[[str], str]) -> SceneType:
     files = {field: convert(model) for field, model in model_files(scene).items()}
     return scene.edit(files) if files else scene
 

@@ -162,7 +162,7 @@ def _cross_validate(
     if len(usable) < 2:
         return {}, {}
     starts = [int(run[0]) for run in np.array_split(usable, min(method.folds, len(usable)))]
-    folds = list(map(range, [0, *starts[1:]], [*starts[1:], len(miner.stills)]))
+    folds = list(map(range, [0, *starts[1:]], [*starts[1:], len(miner.stills)], strict=True))
     owners = [number for number, own in enumerate(miner.pools) for _ in own]
     held_out = [spread([miner.stills[number] for number in fold], MOST_VALIDATED // len(folds)) for fold in folds]
 

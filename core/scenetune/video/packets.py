@@ -59,7 +59,7 @@ def open_stream(path: Path) -> tuple[InputContainer, VideoStream]:
     raise ScenetuneError(f"{path} has no video track that can be decoded. Export the recording again, as H.264.")
 
 
-def _demux(container: InputContainer, stream: VideoStream) -> Iterator["av.Packet[VideoStream]"]:
+def _demux(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet[VideoStream]]:
     """The packets up to the end of the file, or up to damage that the demuxer cannot pass."""
     with suppress(av.FFmpegError):
         yield from (packet for packet in container.demux(stream) if packet.size)
@@ -78,7 +78,7 @@ class PacketTable:
     cut_short: bool  # the last packet was incomplete, and is left out
 
     @classmethod
-    def read(cls, container: InputContainer, stream: VideoStream) -> "PacketTable":
+    def read(cls, container: InputContainer, stream: VideoStream) -> PacketTable:
         rows = (
             (packet.pos, packet.size, packet.pts, packet.dts, packet.is_keyframe, packet.is_discard, packet.is_corrupt)
             for packet in _demux(container, stream)
@@ -107,7 +107,7 @@ class PacketReader:
         self._next = 0
         self._has_sought = False
 
-    def __getitem__(self, number: int) -> "av.Packet[VideoStream]":
+    def __getitem__(self, number: int) -> av.Packet[VideoStream]:
         if number not in self._recent and not 0 <= number - self._next < _RECENT_PACKETS:
             self._seek(number)
         while number not in self._recent:
@@ -124,7 +124,7 @@ class PacketReader:
     def _at_last(self) -> bool:
         return self._next == len(self._table) - 1
 
-    def _take(self, packet: "av.Packet[VideoStream]") -> None:
+    def _take(self, packet: av.Packet[VideoStream]) -> None:
         if packet.is_discard:  # the decoder would swallow its frame, and frames are counted
             packet = cast("av.Packet[VideoStream]", av.Packet(bytes(packet)))
         packet.pts, packet.dts = self._next, None  # so that each decoded frame names its packet

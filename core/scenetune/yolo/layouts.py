@@ -94,7 +94,8 @@ class OutputLayout:
         else:
             scores = table[:, np.add(classes, 5)].max(axis=1) * table[:, 4]
         kept = scores >= floor
-        centres, sizes = table[kept, :2], table[kept, 2:4]
+        centres: Floats = table[kept, :2]
+        sizes: Floats = table[kept, 2:4]
         if self.rows == "grid":
             cells = _grid(self.input_wh)[kept]
             centres, sizes = (centres + cells[:, :2]) * cells[:, 2:], np.exp(sizes) * cells[:, 2:]

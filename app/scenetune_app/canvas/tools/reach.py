@@ -1,7 +1,5 @@
 """How far things reach: the bandwidths of a grouping as ellipses, and the gates of a streak as a rectangle."""
 
-from __future__ import annotations
-
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 

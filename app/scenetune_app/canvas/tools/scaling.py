@@ -1,7 +1,5 @@
 """Metric scaling on the picture: a heat map of the factor, and handles for the ramp or the grid."""
 
-from __future__ import annotations
-
 from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING
 

@@ -19,7 +19,7 @@ class Album:
 
     pictures: list[Picture] = field(default_factory=list)
     owners: list[int] = field(default_factory=list)  # places in `pictures`
-    corners: "array[float]" = field(default_factory=lambda: array("d"))  # two opposite ones: x, y, x, y
+    corners: array[float] = field(default_factory=lambda: array("d"))  # two opposite ones: x, y, x, y
     kinds: list[Kind] = field(default_factory=list)
     ignored: list[bool] = field(default_factory=list)
     tracks: list[int] = field(default_factory=list)

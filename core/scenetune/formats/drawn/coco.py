@@ -13,7 +13,7 @@ from scenetune.classes import Kind
 from scenetune.detections import NO_ID
 from scenetune.errors import ScenetuneError
 from scenetune.files import StrPath
-from scenetune.formats.columns import Columns, EntryError, Four, TrackNumber, columns_of
+from scenetune.formats.columns import EntryError, Four, TrackNumber, columns_of
 from scenetune.formats.drawn.album import Album
 from scenetune.formats.drawn.shapes import Picture
 
@@ -82,7 +82,7 @@ def category_names(content: dict[str, Any], path: StrPath) -> dict[int | str | N
     return dict(zip(categories.id, categories.name, strict=True))
 
 
-def _listed(content: dict[str, Any], key: str, model: type[Columns], path: StrPath) -> Columns:
+def _listed[Columns: BaseModel](content: dict[str, Any], key: str, model: type[Columns], path: StrPath) -> Columns:
     entries = content.get(key) or []
     if not isinstance(entries, list):
         raise _unusable(path, f"{key} is not a list")

@@ -140,7 +140,7 @@ def _fractions(coordinates: Any, owner: str, choices: Choices, stated: Size | No
     try:
         text = ",".join(coordinates) if isinstance(coordinates, list) else coordinates
         points = np.array(text.strip(" ,\n").split(","), float).reshape(-1, 2)
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         raise ScenetuneError(f"The coordinates of {owner} are not x,y pairs of numbers. Correct them.") from None
     if np.isfinite(points).all() and points.max() > (2 if (points % 1).any() else 1):
         return np.asarray(points / choices.size_for(f"{owner} is in pixels, and the file", stated))

@@ -38,7 +38,7 @@ class ImageFinder:
         name = Path(stated.replace("\\", "/"))
         if name.suffix.lower() in ENDINGS:
             direct = (self.root if self._given else label_file.parent) / name
-            if self._is_inside(direct) and os.path.isfile(direct):  # noqa: PTH113 (never raises)
+            if self._is_inside(direct) and direct.is_file():
                 return direct
         stems = (name.stem, name.name, label_file.stem)
         files = next((self._by_stem[stem.casefold()] for stem in stems if stem.casefold() in self._by_stem), [])

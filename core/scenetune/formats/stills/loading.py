@@ -48,7 +48,7 @@ class StillSet:
     notes: list[str]  # what was left out or is unusual
     files: list[Path] = field(default_factory=list)  # that it was read from
 
-    def decodable(self) -> "StillSet":
+    def decodable(self) -> StillSet:
         """Without images that are damaged after their header, which only decoding every one shows."""
         whole = [still for still, fine in zip(self.stills, map_threaded(_decodes, self.stills), strict=True) if fine]
         if not whole:

@@ -55,7 +55,7 @@ def add_yolo(album: Album, path: Path, data_set: DataSet) -> None:
             kind, *values = map(float, cells)
             xyxy = _bounds(values[:4] if data_set.has_key_points else values)
             album.add(Kind(int(kind), data_set.names.get(int(kind)) or None), xyxy)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             raise line_error(path, number, "it is not a class, a centre and a size. Correct or remove it") from None
         if max(xyxy) > _FARTHEST or min(xyxy) < -_FARTHEST:
             raise line_error(path, number, "YOLO boxes are fractions of the image, not pixels. Convert them")
