@@ -237,6 +237,7 @@ def test_a_misplaced_address_is_not_repeated(command, line):
         "rtsp;//127.0.0.1:9/hunter2",
         "//admin:hunter2@localhost",
         "admin;hunter2@127.0.0.1",
+        "admin;hunter2@localhost",
         "127.0.0.1:9/user=admin&password=hunter2",
         "127.0.0.1/hunter2/main",
         "[::1]:9/hunter2",

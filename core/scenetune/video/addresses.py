@@ -13,7 +13,7 @@ from scenetune.files import StrPath
 _URL = re.compile(r"\s*([a-z][a-z0-9+.-]+):[/\\]+(.*)", re.IGNORECASE | re.DOTALL)
 _MISTYPED = re.compile(
     r"""\w\w:[/\\]{2} | ^\W*(rtsp|http)s?[:;/\\\s]    # a scheme in quotes, or with a slip
-    | ^\w:(?![/\\]).*@ | ..:.*@ | @[\w-]+([.:][\w-]+)+/ | @\d+(\.\d+){3}    # a login
+    | ^\w:(?![/\\]).*@ | ..:.*@ | ;.*@ | @[\w-]+([.:][\w-]+)+/ | @\d+(\.\d+){3}    # a login
     | ^\W*([\w.-]+:\d+|\d+(\.\d+){3}|[\da-f:]+\](:\d+)?)[/?]    # a host with no scheme
     | \?.*= | (pass\w*|pwd?|pas|token|auth|key)=    # a query""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
